@@ -1,0 +1,93 @@
+"""From a seed to an item."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from activevision.answer_spaces import AnswerType
+from activevision.evidence import Evidence
+from activevision.render import DEFAULT_STYLE, render
+from activevision.render.scaffold import draw_over
+from activevision.scene import Role, Scene
+from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
+from activevision.tasks import TASKS
+from vqa_harness.errors import InputError, unknown_name
+
+MAX_ATTEMPTS = 500
+MAX_SEED = 2**63 - 1
+
+_HOW_TO_ANSWER: dict[AnswerType, str] = {
+    "integer": "one whole number",
+    "letter": "one letter",
+    "sequence": "the letters in order, separated by commas",
+    "pair": "the two letters, joined by a hyphen",
+    "set": "the numbers, separated by commas, or the word none",
+}
+
+
+@dataclass(frozen=True)
+class FreshItem:
+    """A generated item. The first five fields fix all the others."""
+
+    task: str
+    seed: int
+    index: int
+    difficulty: int
+    generator_version: int
+    question: str
+    answer: str
+    scene: Scene = field(repr=False)
+    evidence: Evidence = field(repr=False)
+
+    def render(self, style: str = DEFAULT_STYLE) -> Image.Image:
+        """Paint the scene as "material" or as "scaffold"."""
+        return render(self.scene, style)
+
+    def solution(self, style: str = DEFAULT_STYLE) -> Image.Image:
+        """The picture with the evidence drawn over it."""
+        return draw_over(self.render(style), self.evidence.marks)
+
+
+def generate(
+    task: str | Task[Any], seed: int, index: int = 0, difficulty: int = PUBLISHED_DIFFICULTY
+) -> FreshItem:
+    """Make item number `index` of a seed. It is the same in any process and any order."""
+    if not isinstance(task, Task):
+        if task not in TASKS:
+            raise unknown_name("task", task, TASKS)
+        task = TASKS[task]
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    index = whole_number("index", index, 0, MAX_SEED)
+    difficulty = whole_number("difficulty", difficulty, DIFFICULTIES[0], DIFFICULTIES[-1])
+
+    recipe = (task.name, seed, index, difficulty, task.version)
+    rng = np.random.default_rng(int.from_bytes(hashlib.sha256(repr(recipe).encode()).digest()))
+    space = task.answers[difficulty]
+    # Drawn once, before any layout, so that rejected layouts cannot skew the answers.
+    answer = space.draw(rng)
+    for _ in range(MAX_ATTEMPTS):
+        if puzzle := task.build(rng, difficulty, answer):
+            question = (
+                f"{puzzle.question}\n\nEnd your reply with your answer between <answer> and "
+                f"</answer>: {_HOW_TO_ANSWER[space.answer_type]}."
+            )
+            scene = _shuffled(puzzle.scene, rng)
+            return FreshItem(*recipe, question, space.text(puzzle.answer), scene, puzzle.evidence)
+    raise RuntimeError(f"No legible layout in {MAX_ATTEMPTS} attempts for {recipe}.")
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+    return int(value)
+
+
+def _shuffled(scene: Scene, rng: np.random.Generator) -> Scene:
+    """Order shapes by role, and at random within one, so that no order gives an answer away."""
+    layers = list(Role)
+    shapes = [scene.shapes[i] for i in rng.permutation(len(scene.shapes))]
+    return replace(scene, shapes=tuple(sorted(shapes, key=lambda shape: layers.index(shape.role))))

@@ -1,0 +1,27 @@
+"""Renderers paint scenes. They know shapes and roles, and nothing about tasks."""
+
+from collections.abc import Callable
+
+from PIL import Image
+
+from activevision.render import scaffold
+from activevision.scene import Scene
+from vqa_harness.errors import InputError, unknown_name
+
+STYLES: dict[str, Callable[[Scene], Image.Image]] = {"scaffold": scaffold.paint}
+DEFAULT_STYLE = "scaffold"
+
+
+def check_style(style: str) -> str:
+    if style == "photo":
+        raise InputError(
+            'The "photo" style is paid and cannot be made twice. Write a release with '
+            "`activevision generate --style photo`, and load it with data_dir."
+        )
+    if style not in STYLES:
+        raise unknown_name("style", style, STYLES)
+    return style
+
+
+def render(scene: Scene, style: str) -> Image.Image:
+    return STYLES[check_style(style)](scene)

@@ -1,0 +1,1 @@
+"""Count things that are spread over the whole picture."""

@@ -1,0 +1,1 @@
+"""Follow a path, step by step."""

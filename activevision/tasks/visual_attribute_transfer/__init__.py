@@ -1,0 +1,1 @@
+"""Carry a shape from one place to another and compare it."""

@@ -1,0 +1,51 @@
+"""The expected errors. Each message names the cause and the remedy in one or two lines."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A wrong call or bad input. The commands print it without a traceback and exit 2."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class UnreachableError(InputError, ConnectionError):
+    """The Hub does not answer, and the data is not in the cache."""
+
+
+class ModelError(Exception):
+    """A request to a model brought no reply. The subclass says what to do next."""
+
+
+class TransientError(ModelError):
+    """Worth another try: a rate limit, a server error, a time-out, a broken connection."""
+
+    def __init__(self, message: str, retry_after_s: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
+
+class RequestError(ModelError):
+    """This request cannot succeed, but others may."""
+
+
+class FatalError(ModelError):
+    """No request can succeed: a bad key, an unknown model, a spent quota, a refused setting."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a wrong name, offering the nearest right ones."""
+    names = list(known)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=3, cutoff=0.5)
+    advice = f"Did you mean {' or '.join(nearest)}?" if nearest else f"Use {', '.join(names)}."
+    return InputError(f"Unknown {kind} {name!r}. {advice}")
+
+
+def some(names: Iterable[str], most: int = 10) -> str:
+    """A list for a message: the first few names, and how many more there are."""
+    listed = list(names)
+    more = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more

@@ -1,0 +1,13 @@
+"""Sizes above which input gets a quick refusal."""
+
+MAX_REPLY_BYTES = 10_000_000
+MAX_OPTIONS = 26
+MAX_IMAGE_PIXELS = 100_000_000
+MAX_JSON_DEPTH = 100
+
+
+def is_oversized(reply: str) -> bool:
+    """Whether a reply is above the limit, measured as UTF-8."""
+    if len(reply) > MAX_REPLY_BYTES:
+        return True
+    return len(reply.encode("utf-8", "surrogatepass")) > MAX_REPLY_BYTES

@@ -1,0 +1,1 @@
+"""Models behind one small interface. Each SDK is imported only when its model is used."""

@@ -1,0 +1,93 @@
+"""The interface between the runner and a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from vqa_harness.request import MediaLimits, Request
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """Everything about a model that can change its answers. None means "not set"."""
+
+    spec: str
+    base_url: str | None = None
+    effort: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    extra_body: Mapping[str, Any] | None = None
+    max_images: int | None = None
+    dtype: str | None = None
+    agent_command: str | None = None
+    no_sandbox: bool = False
+
+    @property
+    def provider(self) -> str:
+        return self.spec.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return self.spec.partition(":")[2]
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How a model is reached. These may change when a run resumes."""
+
+    api_key_env: str | None = None
+    timeout: float | None = None
+    device: str | None = None
+    trust_remote_code: bool = False
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Billed tokens. Input includes the cached ones, and output includes the reasoning ones."""
+
+    input_tokens: int
+    output_tokens: int
+    reasoning_tokens: int = 0
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model said.
+
+    `truncated` is a reply cut off by a limit on tokens, time or output; `refused` is the model
+    declining to answer. `cost` is in US dollars, from models that report their own. `workspace`
+    is a temporary folder of an agent's transcript and files, which the caller moves or deletes.
+    """
+
+    text: str
+    status: Literal["ok", "truncated", "refused"] = "ok"
+    reasoning: str | None = field(default=None, repr=False)
+    usage: Usage | None = None
+    cost: float | None = None
+    workspace: Path | None = None
+
+
+class Model(Protocol):
+    """Making one checks its settings. It needs no key, network or weights until `start`."""
+
+    @property
+    def settings(self) -> ModelSettings:
+        """The settings with the defaults filled in."""
+
+    @property
+    def limits(self) -> MediaLimits: ...
+
+    @property
+    def concurrency(self) -> int:
+        """How many requests to have in flight unless the user says otherwise."""
+
+    def start(self) -> None:
+        """Read the key, or load the weights. Raises `InputError`."""
+
+    def ask(self, request: Request) -> Reply:
+        """Make one attempt, from any thread. Raises a `ModelError` that holds no key."""
+
+    def close(self) -> None:
+        """Free what the model holds, and end any process of a request still in flight."""
