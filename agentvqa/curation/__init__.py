@@ -1,0 +1,1 @@
+"""Build a release from an agent's episodes: collect, construct, screen, curate, verify."""

@@ -1,0 +1,143 @@
+"""A multiple-choice item under construction, and the faults that it must not have."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from string import ascii_uppercase
+from typing import Any, Self
+
+from vqa_harness.limits import MAX_OPTIONS
+from vqa_harness.target import Target
+
+Point = tuple[float, float]
+
+POINT = re.compile(r"\[\s*(-?\d+(?:\.\d+)?)\s*,\s*(-?\d+(?:\.\d+)?)\s*\]")
+BY_RULE = "rules"
+
+
+@dataclass(frozen=True)
+class Action:
+    """An action or an answer in words, a region of the picture, or both."""
+
+    text: str = ""
+    target: Target | None = None
+
+    @classmethod
+    def from_json(cls, value: Mapping[str, Any]) -> Self:
+        return cls(value["text"], _target_from_json(value["target"]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"text": self.text, "target": self.target and self.target.to_json()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """An item. Points are `[x, y]` in source pixels, inside the options' text.
+
+    `answer` is a letter. `images` and `video` are relative to the work folder, and a draft has one
+    or the other. `acceptable` holds the other right actions, which no option may be.
+    `distractors_by` is `BY_RULE` or a model's spec.
+    """
+
+    id: str
+    source: str
+    domain: str
+    kind: str = ""
+    question: str
+    options: tuple[str, ...]
+    answer: str
+    goal: str = ""
+    history: str = ""
+    images: tuple[str, ...] = ()
+    video: str | None = None
+    width: int
+    height: int
+    has_points: bool = False
+    target: Target | None = None
+    acceptable: tuple[Action, ...] = ()
+    distractors_by: str = BY_RULE
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        return tuple(ascii_uppercase[: len(self.options)])
+
+    @property
+    def right_option(self) -> str:
+        return self.options[self.letters.index(self.answer)]
+
+    @classmethod
+    def from_json(cls, value: Mapping[str, Any]) -> Self:
+        typed = {
+            "options": tuple(value["options"]),
+            "images": tuple(value["images"]),
+            "target": _target_from_json(value["target"]),
+            "acceptable": tuple(Action.from_json(action) for action in value["acceptable"]),
+        }
+        return cls(**{**value, **typed})
+
+    def to_json(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {
+            "options": list(self.options),
+            "images": list(self.images),
+            "target": self.target and self.target.to_json(),
+            "acceptable": [action.to_json() for action in self.acceptable],
+        }
+
+
+def _target_from_json(value: Mapping[str, Any] | None) -> Target | None:
+    return None if value is None else Target.from_json(value)
+
+
+def points_in(text: str) -> list[Point]:
+    return [(float(x), float(y)) for x, y in POINT.findall(text)]
+
+
+def plain(text: str) -> str:
+    """What is left of an option when letter case, spacing and a full stop do not count."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = POINT.sub(lambda pair: f"[{float(pair[1])}, {float(pair[2])}]", text)
+    return " ".join(text.split()).removesuffix(".")
+
+
+def faults(draft: Draft) -> list[str]:
+    """Why a draft cannot be an item, a sentence each. A sound draft has none."""
+    if not 2 <= len(draft.options) <= MAX_OPTIONS:
+        return [f"An item has 2 to {MAX_OPTIONS} options, not {len(draft.options)}."]
+    if draft.answer not in draft.letters:
+        return [f"The answer {draft.answer!r} is not the letter of an option."]
+    found = [] if draft.question.strip() else ["The question is blank."]
+    first_letter: dict[str, str] = {}
+    for letter, option in zip(draft.letters, draft.options, strict=True):
+        twin = first_letter.setdefault(plain(option), letter)
+        if twin != letter:
+            found.append(f"Options {twin} and {letter} are the same.")
+        reasons = option_faults(draft, option, is_right=letter == draft.answer)
+        found += [f"Option {letter} {reason}." for reason in reasons]
+    return found
+
+
+def option_faults(draft: Draft, option: str, *, is_right: bool) -> Iterator[str]:
+    """What is wrong with one option, taken alone, in words that follow its name."""
+    if not option.strip():
+        yield "is blank"
+        return
+    points = points_in(option) if draft.has_points else []
+    if not all(0 <= x < draft.width and 0 <= y < draft.height for x, y in points):
+        yield f"points outside the {draft.width}×{draft.height} picture"
+    if is_right:
+        if draft.target and len(points) != 1:
+            yield "is the right one, so it needs one point [x, y] on the target"
+        elif draft.target and not _hits(points, draft.target):
+            yield "is the right one, but its point is off the target"
+    elif _hits(points, draft.target):
+        yield "is a distractor, but it hits the target"
+    elif any(
+        plain(option) == plain(action.text) or _hits(points, action.target)
+        for action in draft.acceptable
+    ):
+        yield "is a distractor, but it is another acceptable action"
+
+
+def _hits(points: list[Point], target: Target | None) -> bool:
+    return target is not None and any(target.contains(x, y) for x, y in points)
