@@ -8,8 +8,19 @@ from activevision.render import scaffold
 from activevision.scene import Scene
 from vqa_harness.errors import InputError, unknown_name
 
-STYLES: dict[str, Callable[[Scene], Image.Image]] = {"scaffold": scaffold.paint}
-DEFAULT_STYLE = "scaffold"
+
+def _material(scene: Scene) -> Image.Image:
+    # Imported when used, because it needs SciPy.
+    from activevision.render import material
+
+    return material.paint(scene)
+
+
+STYLES: dict[str, Callable[[Scene], Image.Image]] = {
+    "material": _material,
+    "scaffold": scaffold.paint,
+}
+DEFAULT_STYLE = "material"
 
 
 def check_style(style: str) -> str:

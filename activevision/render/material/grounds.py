@@ -1,0 +1,140 @@
+"""The grounds. Their features are soft or tiny, so that none passes for a line or a dot."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from activevision.render.material.noise import (
+    CLOUD,
+    GRAIN,
+    GRIT,
+    MOTTLE,
+    Band,
+    Floats,
+    Size,
+    heap,
+    sheet,
+    step,
+    stretched,
+    swell,
+    tile,
+)
+from activevision.render.material.surface import Surface, mix
+from activevision.scene import Ground
+
+PLANK_PX = (130, 190)
+PEBBLE_RADIUS_PX = 3.0
+
+
+def planks(rng: Generator, size: Size) -> Surface:
+    """Wood with seams and knots, for scenes that hold nothing they could be taken for."""
+    rows, columns = size
+    boards, top = [], -int(rng.integers(PLANK_PX[0] - 20))
+    while top < rows:
+        width = int(rng.integers(*PLANK_PX))
+        board = _wood(rng, (width, columns), knots=int(rng.integers(3)))
+        edge = np.minimum(np.arange(width), np.arange(width)[::-1]).astype(np.float32)[:, None]
+        gap = edge + 0.35 * _noise(rng, MOTTLE, (1, columns))
+        albedo = board.albedo * (rng.uniform(0.88, 1.12) * (0.3 + 0.7 * step(gap, -0.5, 2.5)))
+        relief = board.relief + 1.2 * step(gap, 0, 5)
+        boards.append(np.concatenate([albedo, relief[None]])[:, max(-top, 0) : rows - top])
+        top += width
+    planes = np.concatenate(boards, axis=1)
+    return _ground(planes[:3], planes[3])
+
+
+def _wood(rng: Generator, size: Size, knots: int = 0) -> Surface:
+    rows, columns = size
+    y = np.arange(rows, dtype=np.float32)[:, None]
+    flow = y + 9 * stretched(rng, MOTTLE, size, 7, 40)
+    core = np.zeros(size, np.float32)
+    for _ in range(knots):
+        dx = np.arange(columns, dtype=np.float32) - rng.uniform(0, columns)
+        dy = y - rng.uniform(0.25, 0.75) * rows
+        pull = 1 / (1 + (dx / rng.uniform(30, 55)) ** 2 + (dy / rng.uniform(13, 20)) ** 2)
+        flow += (46 - 1.2 * dy) * pull
+        core += pull**3
+    # Fibres are noise that is drawn out along the board, and bent with its growth rings.
+    margin = 100
+    straight = stretched(rng, GRIT, (rows + 2 * margin, columns), 0.7, 22)
+    row = np.clip(flow + margin, 0, rows + 2 * margin - 2)
+    index = row.astype(np.int32) * columns + np.arange(columns, dtype=np.int32)
+    above = straight.take(index)
+    fibres = above + (straight.take(index + columns) - above) * (row - np.floor(row))
+    rings = np.sin(0.55 * flow + 2 * np.sin(0.13 * flow)) ** 4
+    weather = stretched(rng, MOTTLE, size, 1.6, 9)
+    albedo = mix((112, 84, 60), (128, 120, 110), step(weather, -2, 2))
+    checks = step(fibres, -1.7, -2.7)
+    pores = stretched(rng, GRAIN, size, 1, 5)
+    albedo *= 1.03 + 0.06 * fibres + 0.045 * pores - 0.14 * rings - 0.25 * checks - 0.45 * core
+    return _ground(albedo, 0.16 * fibres - 0.25 * rings)
+
+
+def _sand(rng: Generator, size: Size) -> Surface:
+    cloud, mottle, grain = (_noise(rng, band, size) for band in (CLOUD, MOTTLE, GRAIN))
+    albedo = mix((184, 158, 120), (218, 198, 160), step(cloud + 0.25 * mottle, -1.8, 1.4))
+    albedo *= 1 + 0.055 * grain - 0.2 * step(grain, -1.9, -2.8)
+    wind = rng.uniform(0, np.pi)
+    y, x = (np.arange(side, dtype=np.float32) for side in size)
+    phase = (x * float(np.cos(wind)) + y[:, None] * float(np.sin(wind))) / 7
+    phase += 2.6 * swell(rng, size, 110)
+    ripples = np.sin(phase + 0.5 * np.sin(phase)) * step(swell(rng, size, 260), -1.2, 1.2)
+    return _ground(albedo, 0.85 * ripples + 0.22 * mottle + 0.12 * _noise(rng, GRIT, size))
+
+
+def _soil(rng: Generator, size: Size) -> Surface:
+    cloud, mottle, grit = (_noise(rng, band, size) for band in (CLOUD, MOTTLE, GRIT))
+    grain = _noise(rng, GRAIN, size)
+    albedo = mix((150, 118, 84), (186, 158, 116), step(cloud + 0.4 * mottle, -2, 2))
+    grass = step(_noise(rng, CLOUD, size) + 0.5 * grit + 0.4 * grain, -0.6, 2.2)
+    albedo = mix(albedo, (146, 150, 84), 0.85 * grass)
+    albedo *= 1 + 0.06 * grain + 0.025 * grit
+    return _ground(albedo, 0.4 * mottle + 0.2 * grit)
+
+
+def _gravel(rng: Generator, size: Size) -> Surface:
+    height, pebble = sheet(rng, heap(PEBBLE_RADIUS_PX), size)
+    cloud = _noise(rng, CLOUD, size)
+    albedo = mix((186, 184, 180), (208, 184, 148), step(cloud + 5 * pebble, 0, 5))
+    shade = 7 * pebble
+    albedo *= (0.66 + 0.42 * height) * (0.9 + 0.24 * (shade - np.floor(shade)))
+    return _ground(albedo, 1.3 * height)
+
+
+def _slate(rng: Generator, size: Size) -> Surface:
+    mottle, grain = _noise(rng, MOTTLE, size), _noise(rng, GRAIN, size)
+    beds = stretched(rng, CLOUD, size, 0.8, 1.8)
+    albedo = mix((58, 66, 78), (98, 106, 112), step(beds + 0.3 * mottle, -2.2, 2.2))
+    rust = step(_noise(rng, CLOUD, size) + 0.45 * mottle, 0.6, 2.8)
+    albedo = mix(albedo, (116, 98, 80), 0.7 * rust)
+    albedo *= 1 + 0.05 * grain + 0.03 * mottle
+    layers = 1.6 * beds + 0.06 * mottle
+    clefts = np.floor(layers) + step(layers - np.floor(layers), 0.35, 0.65)
+    return _ground(albedo, 1.0 * clefts + 0.22 * mottle)
+
+
+def _paper(rng: Generator, size: Size) -> Surface:
+    cloud, mottle, grain = (_noise(rng, band, size) for band in (CLOUD, MOTTLE, GRAIN))
+    albedo = mix((232, 224, 204), (204, 182, 142), step(cloud + 0.2 * mottle, -1, 3))
+    albedo *= 1 + 0.018 * grain
+    wrinkles = 3.2 * np.abs(swell(rng, size, 150) + 0.04 * mottle) + 3 * swell(rng, size, 90)
+    return _ground(albedo, wrinkles + 0.1 * mottle + 0.07 * _noise(rng, GRIT, size))
+
+
+def _noise(rng: Generator, band: Band, size: Size) -> Floats:
+    return sheet(rng, tile(band), size)
+
+
+def _ground(albedo: Floats, relief: Floats) -> Surface:
+    return Surface(albedo, relief, np.zeros_like(relief))
+
+
+GROUNDS: dict[Ground, Callable[[Generator, Size], Surface]] = {
+    Ground.WOOD: _wood,
+    Ground.SAND: _sand,
+    Ground.SOIL: _soil,
+    Ground.GRAVEL: _gravel,
+    Ground.SLATE: _slate,
+    Ground.PAPER: _paper,
+}

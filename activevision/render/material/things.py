@@ -1,0 +1,170 @@
+"""The materials that shapes are made of.
+
+A line's look depends on where in the picture it lies, never on which line it is, so that colour
+cannot tell two loops apart. Solids draw theirs by lot.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from activevision.render.material.coverage import Coverage
+from activevision.render.material.noise import (
+    CLOUD,
+    GRAIN,
+    GRIT,
+    MOTTLE,
+    Band,
+    Floats,
+    heap,
+    sample,
+    step,
+    tile,
+)
+from activevision.render.material.surface import Surface, mix
+from activevision.scene import Colour, Role
+
+LEAF_RADIUS_PX = 2.2
+BUSH_RADIUS_PX = 6.0
+CREASES = 7
+
+
+@dataclass(frozen=True)
+class Material:
+    """`finish` textures pixels of a given colour. The natural colours are listed by ground.
+
+    They drift from one to the next across the picture, or with `by_lot` each solid draws its own.
+    """
+
+    finish: Callable[[Generator, Coverage, Floats], Surface]
+    on_light: tuple[Colour, ...]
+    on_dark: tuple[Colour, ...]
+    woven: bool = False
+    by_lot: bool = False
+
+
+def noise_at(rng: Generator, band: Band, at: Coverage, zoom: float = 1) -> Floats:
+    return sample(rng, tile(band), at.x / zoom, at.y / zoom)
+
+
+def lots(rng: Generator, at: Coverage) -> Floats:
+    """A number from 0 to 1 for each shape, at each of its pixels."""
+    return rng.random(at.owner.max() + 1, np.float32)[at.owner]
+
+
+def _rope(rng: Generator, at: Coverage, colour: Floats) -> Surface:
+    around = np.arcsin(at.across)
+    twist = at.along + 0.55 * around + 0.04 * noise_at(rng, MOTTLE, at)
+    ridge = np.abs(np.sin(np.pi * twist)) ** 0.7
+    fibres = np.sin(2 * np.pi * (2 * at.along + 1.9 * around) + 1.2 * noise_at(rng, GRIT, at))
+    wear = 0.06 * noise_at(rng, GRAIN, at) + 0.05 * noise_at(rng, MOTTLE, at)
+    tone = (0.62 + 0.46 * ridge) * (0.72 + 0.32 * at.dome) * (1 + 0.07 * fibres + wear)
+    relief = at.radius * at.dome * (0.62 + 0.2 * ridge)
+    return Surface(colour * tone, relief, _strand_height(at))
+
+
+def _twig(rng: Generator, at: Coverage, colour: Floats) -> Surface:
+    length = at.along * at.radius + 997 * lots(rng, at)
+    bark = sample(rng, tile(GRAIN), 0.3 * length, 1.1 * at.radius * at.across + length / 23)
+    knots = step(sample(rng, tile(GRIT), 0.8 * length, 0.4 * at.across), 1.1, 1.9)
+    peeled = step(noise_at(rng, MOTTLE, at) + 0.3 * bark, 0.7, 1.3) * step(at.dome, 0.45, 0.8)
+    colour = mix(colour, 0.75 * colour + 85, peeled)
+    tone = (1 + 0.15 * bark) * (1 - 0.3 * knots) * (0.75 + 0.3 * at.dome)
+    relief = at.dome * (at.radius * (0.8 + 0.3 * knots) + 0.25 * bark)
+    return Surface(colour * tone, relief, _strand_height(at))
+
+
+def _hedge(rng: Generator, at: Coverage, colour: Floats) -> Surface:
+    leaves, leaf = sample(rng, heap(LEAF_RADIUS_PX), at.x, at.y)
+    bushes, bush = sample(rng, heap(BUSH_RADIUS_PX), at.x, at.y)
+    young = step(0.6 * leaf + 0.4 * bush, 0.5, 0.95)
+    colour = mix(colour, colour * 1.35 + np.array([[34], [26], [4]], np.float32), young)
+    tone = (0.35 + 0.85 * leaves) * (0.55 + 0.65 * bushes) * (0.7 + 0.4 * at.dome)
+    body = np.minimum(at.radius, 7) * at.dome
+    relief = 0.55 * body + 1.6 * leaves + 3 * bushes * at.dome
+    return Surface(colour * tone, relief, 2 + body * (0.2 + 1.0 * bushes))
+
+
+def _stone(rng: Generator, at: Coverage, colour: Floats) -> Surface:
+    mottle, grit = noise_at(rng, MOTTLE, at), noise_at(rng, GRIT, at)
+    flecks = noise_at(rng, GRAIN, at) * (0.03 + 0.14 * lots(rng, at) ** 2)
+    turn = np.pi * lots(rng, at)
+    beds = np.sin((at.x * np.cos(turn) + at.y * np.sin(turn)) / 2.6 + 1.3 * mottle)
+    tone = 1 + 0.09 * mottle + 0.03 * grit + flecks + 0.12 * beds * step(lots(rng, at), 0.5, 1)
+    body = np.minimum(at.radius, 22) * at.dome
+    relief = 0.8 * body + 0.25 * mottle + 0.08 * grit
+    return Surface(colour * tone * (0.8 + 0.26 * at.dome), relief, 1.5 + np.minimum(0.8 * body, 8))
+
+
+def _cutout(rng: Generator, at: Coverage, colour: Floats) -> Surface:
+    folds = np.zeros_like(at.x)
+    for _ in range(CREASES):
+        turn, spacing = rng.uniform(0, np.pi), rng.uniform(45, 130)
+        phase = (at.x * float(np.cos(turn)) + at.y * float(np.sin(turn))) / spacing + lots(rng, at)
+        folds += 0.085 * spacing * (np.abs(phase - np.rint(phase)) - 0.25)
+    mottle = noise_at(rng, MOTTLE, at)
+    tone = 1 + 0.025 * noise_at(rng, GRAIN, at) + 0.035 * mottle
+    return Surface(colour * tone, folds + 0.2 * mottle, np.clip(3.5 + 0.3 * folds, 2, 5))
+
+
+def _ink(rng: Generator, at: Coverage, colour: Floats) -> Surface:
+    dry = step(noise_at(rng, MOTTLE, at) + 0.6 * noise_at(rng, GRAIN, at), -0.5, 2.5) * at.dome
+    level = np.zeros_like(dry)
+    return Surface(mix(colour, (150, 145, 140), 0.5 * dry), level, level)
+
+
+def _print(rng: Generator, at: Coverage, colour: Floats) -> Surface:
+    grit = noise_at(rng, GRIT, at)
+    tone = 1 + 0.1 * grit + 0.1 * noise_at(rng, GRAIN, at)
+    relief = 0.2 * grit - 0.6 * np.minimum(at.radius, 4) * at.dome
+    return Surface(colour * tone, relief, -1.5 * at.dome)
+
+
+def _strand_height(at: Coverage) -> Floats:
+    return np.minimum(at.radius, 7) * (0.55 + 0.55 * at.dome + 1.25 * at.lift)
+
+
+def natural_colours(rng: Generator, material: Material, at: Coverage, dark: bool) -> Floats:
+    colours = np.array(material.on_dark if dark else material.on_light, np.float32).T
+    share = lots(rng, at) if material.by_lot else step(noise_at(rng, CLOUD, at), -2, 2)
+    stops = np.linspace(0, 1, colours.shape[1])
+    return np.array([np.interp(share, stops, channel) for channel in colours], np.float32)
+
+
+MATERIALS: dict[Role, Material] = {
+    Role.PRINT: Material(
+        _print, on_light=((52, 38, 28), (84, 62, 42)), on_dark=((190, 180, 160), (226, 218, 200))
+    ),
+    Role.INK: Material(
+        _ink, on_light=((28, 34, 66), (78, 58, 50)), on_dark=((196, 204, 210), (240, 236, 222))
+    ),
+    Role.TWIG: Material(
+        _twig,
+        on_light=((66, 48, 36), (104, 70, 44), (98, 88, 72)),
+        on_dark=((176, 138, 96), (206, 180, 140), (196, 190, 176)),
+        woven=True,
+    ),
+    Role.ROPE: Material(
+        _rope,
+        on_light=((112, 70, 38), (146, 98, 54)),
+        on_dark=((196, 146, 88), (226, 184, 120), (224, 204, 164)),
+        woven=True,
+    ),
+    Role.HEDGE: Material(
+        _hedge, on_light=((40, 80, 40), (78, 106, 40)), on_dark=((104, 160, 78), (150, 180, 80))
+    ),
+    Role.CUTOUT: Material(
+        _cutout,
+        on_light=((60, 76, 112), (70, 70, 78), (136, 70, 54)),
+        on_dark=((168, 122, 78), (200, 168, 122), (228, 218, 196)),
+        by_lot=True,
+    ),
+    Role.STONE: Material(
+        _stone,
+        on_light=((62, 66, 76), (104, 112, 122), (92, 84, 80), (128, 82, 64)),
+        on_dark=((160, 170, 180), (226, 222, 212), (200, 166, 136)),
+        by_lot=True,
+    ),
+}
