@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from vqa_harness.errors import InputError
 from vqa_harness.limits import MAX_IMAGE_PIXELS
@@ -36,11 +36,20 @@ def peek(data: bytes) -> Image.Image:
     return image
 
 
+def size_of(data: bytes) -> Size:
+    """The size that `decode` will give, from the header alone."""
+    image = peek(data)
+    # Asking a PNG for a tag that its header lacks would decode it.
+    tagged = "exif" in image.info and image.format != "TIFF"
+    sideways = tagged and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return (image.height, image.width) if sideways else image.size
+
+
 def decode(data: bytes) -> Image.Image:
-    """The pixels of an encoded image, as RGB."""
+    """The pixels of an encoded image, as RGB, turned upright as `datasets` turns them."""
     image = peek(data)
     try:
-        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
     except _BROKEN as error:
         raise InputError(f"the image is damaged ({error})") from None
     return as_rgb(image)

@@ -1,0 +1,111 @@
+"""What the harness needs of a benchmark. `R` is the benchmark's own record of one item."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any, Protocol, TypeVar
+
+from PIL import Image
+
+from vqa_harness.item import Item, Verdict
+from vqa_harness.itemset import ItemSet
+from vqa_harness.models.base import ModelSettings
+from vqa_harness.request import MediaLimits, Request
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Asking:
+    """How items are put to a model. `prompt` is the text of the user's own template."""
+
+    image: bool = True
+    repeats: int = 1
+    prompt: str | None = None
+    prompt_version: int | None = None
+    frames: int | None = None
+    history: bool = True
+    coordinates: str | None = None
+    rotate_options: bool = False
+    answer_mode: str = "choice"
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to ask, within one model's limits. A sweep has several."""
+
+    asking: Asking
+    limits: MediaLimits
+
+
+@dataclass(frozen=True)
+class Posed:
+    """An item as one variant asks it, with a request for each rotation of its options."""
+
+    item: Item
+    requests: tuple[Request, ...]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`picture` and `solution` are for people to look at, at full size."""
+
+    posed: Mapping[Variant, Posed]
+    picture: Image.Image | None
+    solution: Image.Image | None = None
+
+
+class Benchmark(Protocol[R]):
+    @property
+    def name(self) -> str:
+        """The name of the command and of the dataset."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def breakdowns(self) -> tuple[str, ...]:
+        """The keys of `Item.groups`: first the domain or family, then the source or task."""
+
+    def open(self, config: str, **selection: Any) -> ItemSet[R]:
+        """The items that `load_dataset` gives for the same arguments."""
+
+    def open_ids(self, ids: Sequence[str], **selection: Any) -> ItemSet[R]:
+        """The sources or tasks that these ids belong to."""
+
+    def configs_in(self, folder: Path) -> list[str]:
+        """The sources or tasks that a copy of the Hub repo holds."""
+
+    def settle(
+        self, asking: Asking, model: ModelSettings, items: ItemSet[R]
+    ) -> tuple[Asking, ModelSettings]:
+        """Fill in the protocol's defaults for this model, and refuse what does not apply."""
+
+    def describe(self, record: R, asking: Asking) -> Item | None:
+        """The item, without touching its media. None if it cannot be asked this way."""
+
+    def prepare(self, record: R, variants: Sequence[Variant]) -> Prepared:
+        """Decode the media once, and build each variant's requests. Raises `RowError`."""
+
+    def judge(self, item: Item, reply: str | None) -> Verdict: ...
+
+    def guess(self, item: Item, rng: Random) -> str:
+        """A blind answer, right as often as `item.chance` says."""
+
+    def say(self, answer: str) -> str:
+        """An answer, written as the prompt asks for it."""
+
+    def faults(self, record: R) -> list[str]:
+        """What only opening a record's media shows to be wrong with it."""
+
+    def features(self, items: ItemSet[R], stored: bool = False) -> Any:
+        """The columns of the dataset, or of a release of it, as `datasets.Features`."""
+
+    def row(self, record: R, coordinates: str | None = None) -> dict[str, Any]:
+        """The record as a dataset row, with its images still encoded. Raises `RowError`."""
+
+    def export_row(
+        self, record: R, out: Path, coordinates: str | None, frames: int | None
+    ) -> tuple[dict[str, Any], list[str]]:
+        """The record as a row of a release in `out`, and the media files put there for it."""

@@ -1,0 +1,1 @@
+"""Releases: Parquet shards, media, a card and a manifest in one folder."""

@@ -1,0 +1,112 @@
+"""Writing any selection of items as a release."""
+
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vqa_harness.benchmark import Benchmark
+from vqa_harness.console import progress
+from vqa_harness.errors import InputError
+from vqa_harness.files import read_json, write_json
+from vqa_harness.itemset import ItemSet, RowError, not_skipped
+from vqa_harness.prefetch import prefetch
+from vqa_harness.releases.manifest import MANIFEST, Manifest
+from vqa_harness.releases.writing import Shard, seal, write_shard
+from vqa_harness.repos import LocalRepo
+
+R = TypeVar("R")
+
+ROWS_PER_SHARD = 200
+# Marks a folder as an export that has not ended, which the same command may write over.
+UNFINISHED = ".export.json"
+
+_ABOUT = {
+    "published": "These are the authors' published items. Their terms apply: see Licences.",
+    "demo": "These demo items are simulated, unreviewed by people, and not the paper's items.",
+    "generated": "These items are generated. They are not the paper's, and score on another scale.",
+    "custom": "These are custom items. Do not compare their scores with published figures.",
+}
+
+logger = logging.getLogger(__name__)
+
+
+def export(
+    benchmark: Benchmark[R],
+    items: ItemSet[R],
+    out: Path,
+    *,
+    coordinates: str | None = None,
+    frames: int | None = None,
+    skip_invalid: bool = False,
+) -> Manifest:
+    """With `frames`, each video is replaced by that many sampled frames."""
+    made_by = {
+        "command": "export",
+        "config": items.config,
+        **items.identity,
+        "coordinates": coordinates,
+        "frames": frames,
+    }
+    if (out / MANIFEST).exists():
+        manifest = Manifest.read(LocalRepo.at(out), benchmark.name)
+        if manifest.made_by == made_by and (skip_invalid or not manifest.skipped):
+            logger.info("%s already holds this export.", out)
+            return manifest
+    resumed = (out / UNFINISHED).exists() and read_json(out / UNFINISHED) == made_by
+    if out.exists() and not resumed and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} already holds something else. Choose an empty folder.")
+    write_json(out / UNFINISHED, made_by)
+
+    features = benchmark.features(items, stored=True)
+    shards, media, skipped = [], set[str](), dict[str, str]()
+
+    def convert(item_id: str, load: Callable[[], R]) -> dict[str, Any] | None:
+        try:
+            row, files = benchmark.export_row(load(), out, coordinates, frames)
+        except RowError as error:
+            if not skip_invalid:
+                raise not_skipped(error) from None
+            logger.warning("Skipped %s: %s", item_id, error)
+            skipped[item_id] = str(error)
+            return None
+        media.update(files)
+        return row
+
+    def rows(work: Iterator[Callable[[], dict[str, Any] | None]]) -> Iterator[dict[str, Any]]:
+        for row in prefetch(work):
+            bar.update()
+            if row:
+                yield row
+
+    parts = {name: items.part(name) for name in items.groups}
+    with progress(sum(len(part.ids) for part in parts.values()), "item") as bar:
+        for name, part in parts.items():
+            for number, start in enumerate(range(0, len(part.ids), ROWS_PER_SHARD)):
+                indices = range(len(part.ids))[start : start + ROWS_PER_SHARD]
+                loads = zip(indices, part.read(indices), strict=True)
+                work = (partial(convert, part.ids[index], load) for index, load in loads)
+                shards.append(Shard(name, items.groups[name], number))
+                write_shard(out / shards[-1].path, rows(work), features)
+
+    about = f"An export of `{items.config}`. {_ABOUT[items.origin]}"
+    if coordinates:
+        about += f" Points are in the `{coordinates}` view."
+    if frames:
+        about += f" Each video is replaced by up to {frames} of its frames."
+    if skipped:
+        about += f" It is incomplete: {len(skipped)} malformed rows were left out."
+    manifest = seal(
+        benchmark,
+        out,
+        shards,
+        origin=items.origin,
+        made_by=made_by,
+        about=about,
+        other_files=media,
+        coordinates=coordinates,
+        skipped=skipped,
+    )
+    (out / UNFINISHED).unlink()
+    return manifest
