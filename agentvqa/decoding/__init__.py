@@ -1,0 +1,1 @@
+"""Getting chosen frames out of a video file: by seeking where that is sound, or in full."""
