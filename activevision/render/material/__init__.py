@@ -75,7 +75,8 @@ def _lay(
     if not len(at.pixel):
         return
     own = np.array([shape.colour for shape in shapes], np.float32).T
-    colour = natural_colours(rng, material, at, dark)
+    by_lot = material.by_lot and not isinstance(shapes[0], Line)
+    colour = natural_colours(rng, material.on_dark if dark else material.on_light, at, by_lot)
     if (coloured := own.max(axis=0) > MAX_BLACK_LEVEL).any():
         colour = np.where(coloured[at.owner], own[:, at.owner], colour)
     top = material.finish(rng, at, colour)

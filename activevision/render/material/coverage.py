@@ -17,7 +17,7 @@ from activevision.render.scaffold import draw_over
 from activevision.scene import WHITE, Area, Disc, Line
 
 # The length of one ridge of a twisted strand, in widths of the strand.
-PITCH_WIDTHS = 0.95
+PITCH_WIDTHS = 1.05
 # Candidate pixels are tested in batches of about this many, which stay in the processor's cache.
 BATCH_PIXELS = 100_000
 
@@ -34,7 +34,7 @@ class Coverage:
     radius: Floats  # half the thickness of the shape
     across: Floats  # 0 in the middle of the shape, and -1 or 1 at its edge
     along: Floats  # in pitches; a closed line has a whole number of them, so it shows no seam
-    lift: Floats  # 1 where a strand lies over another
+    lift: Floats  # 1 where a strand passes over another, and -1 where it passes under
 
     def where(self, chosen: NDArray[np.bool_]) -> "Coverage":
         index = np.flatnonzero(chosen)
@@ -57,7 +57,7 @@ def of_lines(rng: Generator, lines: list[Line], size: Size, woven: bool) -> list
     side = int(pieces.length.max() + 2 * radii.max()) + 3
     batches = np.array_split(np.arange(count), min(count * side**2 // BATCH_PIXELS + 1, count))
     found = _joined([_near(pieces, b, radii, pitches, lift, side, size) for b in batches])
-    layers = [found.where(found.lift < 0.5), found.where(found.lift >= 0.5)]
+    layers = [found.where(found.lift < 0.3), found.where(found.lift >= 0.3)]
     return [_topmost(layer, layer.radius * layer.dome + layer.cover, size) for layer in layers]
 
 

@@ -64,7 +64,7 @@ def _wood(rng: Generator, size: Size, knots: int = 0) -> Surface:
     fibres = above + (straight.take(index + columns) - above) * (row - np.floor(row))
     rings = np.sin(0.55 * flow + 2 * np.sin(0.13 * flow)) ** 4
     weather = stretched(rng, MOTTLE, size, 1.6, 9)
-    albedo = mix((112, 84, 60), (128, 120, 110), step(weather, -2, 2))
+    albedo = mix((104, 84, 66), (120, 113, 104), step(weather, -2, 2))
     checks = step(fibres, -1.7, -2.7)
     pores = stretched(rng, GRAIN, size, 1, 5)
     albedo *= 1.03 + 0.06 * fibres + 0.045 * pores - 0.14 * rings - 0.25 * checks - 0.45 * core
@@ -73,7 +73,7 @@ def _wood(rng: Generator, size: Size, knots: int = 0) -> Surface:
 
 def _sand(rng: Generator, size: Size) -> Surface:
     cloud, mottle, grain = (_noise(rng, band, size) for band in (CLOUD, MOTTLE, GRAIN))
-    albedo = mix((184, 158, 120), (218, 198, 160), step(cloud + 0.25 * mottle, -1.8, 1.4))
+    albedo = mix((170, 149, 120), (200, 184, 156), step(cloud + 0.25 * mottle, -1.8, 1.4))
     albedo *= 1 + 0.055 * grain - 0.2 * step(grain, -1.9, -2.8)
     wind = rng.uniform(0, np.pi)
     y, x = (np.arange(side, dtype=np.float32) for side in size)
@@ -86,9 +86,9 @@ def _sand(rng: Generator, size: Size) -> Surface:
 def _soil(rng: Generator, size: Size) -> Surface:
     cloud, mottle, grit = (_noise(rng, band, size) for band in (CLOUD, MOTTLE, GRIT))
     grain = _noise(rng, GRAIN, size)
-    albedo = mix((150, 118, 84), (186, 158, 116), step(cloud + 0.4 * mottle, -2, 2))
+    albedo = mix((150, 124, 94), (182, 160, 124), step(cloud + 0.4 * mottle, -2, 2))
     grass = step(_noise(rng, CLOUD, size) + 0.5 * grit + 0.4 * grain, -0.6, 2.2)
-    albedo = mix(albedo, (146, 150, 84), 0.85 * grass)
+    albedo = mix(albedo, (140, 142, 92), 0.85 * grass)
     albedo *= 1 + 0.06 * grain + 0.025 * grit
     return _ground(albedo, 0.4 * mottle + 0.2 * grit)
 
@@ -96,7 +96,7 @@ def _soil(rng: Generator, size: Size) -> Surface:
 def _gravel(rng: Generator, size: Size) -> Surface:
     height, pebble = sheet(rng, heap(PEBBLE_RADIUS_PX), size)
     cloud = _noise(rng, CLOUD, size)
-    albedo = mix((186, 184, 180), (208, 184, 148), step(cloud + 5 * pebble, 0, 5))
+    albedo = mix((186, 184, 180), (198, 182, 156), step(cloud + 5 * pebble, 0, 5))
     shade = 7 * pebble
     albedo *= (0.66 + 0.42 * height) * (0.9 + 0.24 * (shade - np.floor(shade)))
     return _ground(albedo, 1.3 * height)
@@ -107,16 +107,16 @@ def _slate(rng: Generator, size: Size) -> Surface:
     beds = stretched(rng, CLOUD, size, 0.8, 1.8)
     albedo = mix((58, 66, 78), (98, 106, 112), step(beds + 0.3 * mottle, -2.2, 2.2))
     rust = step(_noise(rng, CLOUD, size) + 0.45 * mottle, 0.6, 2.8)
-    albedo = mix(albedo, (116, 98, 80), 0.7 * rust)
+    albedo = mix(albedo, (108, 100, 88), 0.7 * rust)
     albedo *= 1 + 0.05 * grain + 0.03 * mottle
     layers = 1.6 * beds + 0.06 * mottle
     clefts = np.floor(layers) + step(layers - np.floor(layers), 0.35, 0.65)
-    return _ground(albedo, 1.0 * clefts + 0.22 * mottle)
+    return _ground(albedo, 0.7 * clefts + 0.22 * mottle)
 
 
 def _paper(rng: Generator, size: Size) -> Surface:
     cloud, mottle, grain = (_noise(rng, band, size) for band in (CLOUD, MOTTLE, GRAIN))
-    albedo = mix((232, 224, 204), (204, 182, 142), step(cloud + 0.2 * mottle, -1, 3))
+    albedo = mix((220, 214, 198), (198, 180, 146), step(cloud + 0.2 * mottle, -1, 3))
     albedo *= 1 + 0.018 * grain
     wrinkles = 3.2 * np.abs(swell(rng, size, 150) + 0.04 * mottle) + 3 * swell(rng, size, 90)
     return _ground(albedo, wrinkles + 0.1 * mottle + 0.07 * _noise(rng, GRIT, size))

@@ -5,7 +5,7 @@ from numpy.random import Generator
 from PIL import Image
 from scipy import ndimage
 
-from activevision.render.material.noise import Floats, Size, resized, step, swell
+from activevision.render.material.noise import Floats, Size, heap, resized, sheet, step, swell
 from activevision.render.material.surface import Surface
 
 SUN_ELEVATION_RAD = 0.8
@@ -14,9 +14,10 @@ SKY = 0.34
 # A shadow's top falls by this much for each pixel that it runs along a diagonal.
 SHADOW_FALL_PX = 1.3
 SHADOW_DEPTH = 0.52
+LEAF_RADIUS_PX = 24.0
 # What full sun and full shade do to red, green and blue.
-SUNLIT = (1.17, 1.14, 1.07)
-SHADED = (0.6, 0.63, 0.7)
+SUNLIT = (1.16, 1.14, 1.1)
+SHADED = (0.62, 0.63, 0.66)
 
 
 def light(rng: Generator, surface: Surface, dapple: float) -> Image.Image:
@@ -63,6 +64,11 @@ def _shadows(height: Floats, side: int) -> Floats:
 def _sun(rng: Generator, size: Size) -> Floats:
     """How much sun reaches each pixel. The patches are too broad and soft to pass for shapes."""
     small = (size[0] // 4 + 1, size[1] // 4 + 1)
-    leaves = swell(rng, small, 95) + 0.6 * swell(rng, small, 36) + 0.3 * swell(rng, small, 15)
+    boughs = swell(rng, small, 90) + 0.6 * swell(rng, small, 30)
+    leaves = boughs + 2.2 * ndimage.gaussian_filter(_leaves(rng, small), 1.6)
     # The same share of every picture is in the sun, so that its brightness says nothing.
     return resized(step((leaves - leaves.mean()) / (leaves.std() + 1e-6), -1.7, 0.9), size)
+
+
+def _leaves(rng: Generator, size: Size) -> Floats:
+    return sheet(rng, heap(LEAF_RADIUS_PX / 4)[1], size)

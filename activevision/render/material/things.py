@@ -23,12 +23,13 @@ from activevision.render.material.noise import (
     step,
     tile,
 )
-from activevision.render.material.surface import Surface, mix
+from activevision.render.material.surface import Surface, flat, mix
 from activevision.scene import Colour, Role
 
 LEAF_RADIUS_PX = 2.2
 BUSH_RADIUS_PX = 6.0
-CREASES = 7
+CREASE_SPACINGS_PX = (47, 60, 75, 95, 120)
+BARE_WOOD: Colour = (160, 116, 70)
 
 
 @dataclass(frozen=True)
@@ -62,25 +63,26 @@ def _rope(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     wear = 0.06 * noise_at(rng, GRAIN, at) + 0.05 * noise_at(rng, MOTTLE, at)
     tone = (0.62 + 0.46 * ridge) * (0.72 + 0.32 * at.dome) * (1 + 0.07 * fibres + wear)
     relief = at.radius * at.dome * (0.62 + 0.2 * ridge)
-    return Surface(colour * tone, relief, _strand_height(at))
+    return _strand(at, colour * tone, relief)
 
 
 def _twig(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     length = at.along * at.radius + 997 * lots(rng, at)
     bark = sample(rng, tile(GRAIN), 0.3 * length, 1.1 * at.radius * at.across + length / 23)
     knots = step(sample(rng, tile(GRIT), 0.8 * length, 0.4 * at.across), 1.1, 1.9)
-    peeled = step(noise_at(rng, MOTTLE, at) + 0.3 * bark, 0.7, 1.3) * step(at.dome, 0.45, 0.8)
-    colour = mix(colour, 0.75 * colour + 85, peeled)
-    tone = (1 + 0.15 * bark) * (1 - 0.3 * knots) * (0.75 + 0.3 * at.dome)
-    relief = at.dome * (at.radius * (0.8 + 0.3 * knots) + 0.25 * bark)
-    return Surface(colour * tone, relief, _strand_height(at))
+    peeled = step(noise_at(rng, MOTTLE, at, zoom=2) + 0.25 * bark, 0.4, 0.9)
+    # Bark stays along the edges, so that a bare stretch cannot pass for a gap.
+    colour = mix(colour, 0.4 * colour + flat(BARE_WOOD, bark), peeled * step(at.dome, 0.55, 0.85))
+    tone = (1 + (0.22 - 0.14 * peeled) * bark) * (1 - 0.3 * knots) * (0.62 + 0.42 * at.dome)
+    relief = at.dome * (at.radius * (0.55 + 0.3 * knots) + 0.35 * bark)
+    return _strand(at, colour * tone, relief)
 
 
 def _hedge(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     leaves, leaf = sample(rng, heap(LEAF_RADIUS_PX), at.x, at.y)
     bushes, bush = sample(rng, heap(BUSH_RADIUS_PX), at.x, at.y)
     young = step(0.6 * leaf + 0.4 * bush, 0.5, 0.95)
-    colour = mix(colour, colour * 1.35 + np.array([[34], [26], [4]], np.float32), young)
+    colour = mix(colour, 1.3 * colour + flat((36, 26, 8), young), young)
     tone = (0.35 + 0.85 * leaves) * (0.55 + 0.65 * bushes) * (0.7 + 0.4 * at.dome)
     body = np.minimum(at.radius, 7) * at.dome
     relief = 0.55 * body + 1.6 * leaves + 3 * bushes * at.dome
@@ -100,10 +102,10 @@ def _stone(rng: Generator, at: Coverage, colour: Floats) -> Surface:
 
 def _cutout(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     folds = np.zeros_like(at.x)
-    for _ in range(CREASES):
-        turn, spacing = rng.uniform(0, np.pi), rng.uniform(45, 130)
-        phase = (at.x * float(np.cos(turn)) + at.y * float(np.sin(turn))) / spacing + lots(rng, at)
-        folds += 0.085 * spacing * (np.abs(phase - np.rint(phase)) - 0.25)
+    for spacing in CREASE_SPACINGS_PX:
+        turn = np.pi * lots(rng, at)
+        phase = (at.x * np.cos(turn) + at.y * np.sin(turn)) / spacing
+        folds += 0.15 * spacing * (np.abs(phase - np.rint(phase)) - 0.25)
     mottle = noise_at(rng, MOTTLE, at)
     tone = 1 + 0.025 * noise_at(rng, GRAIN, at) + 0.035 * mottle
     return Surface(colour * tone, folds + 0.2 * mottle, np.clip(3.5 + 0.3 * folds, 2, 5))
@@ -122,14 +124,23 @@ def _print(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     return Surface(colour * tone, relief, -1.5 * at.dome)
 
 
-def _strand_height(at: Coverage) -> Floats:
-    return np.minimum(at.radius, 7) * (0.55 + 0.55 * at.dome + 1.25 * at.lift)
+def _strand(at: Coverage, albedo: Floats, relief: Floats) -> Surface:
+    """Raise a strand where it passes over another, and darken it where it passes under."""
+    over, under = np.maximum(at.lift, 0), np.maximum(-at.lift, 0)
+    height = np.minimum(at.radius, 7) * (0.7 + 0.55 * at.dome + 1.2 * over - 0.4 * under)
+    return Surface(albedo * (1 + 0.06 * over - 0.3 * under), relief, height)
 
 
-def natural_colours(rng: Generator, material: Material, at: Coverage, dark: bool) -> Floats:
-    colours = np.array(material.on_dark if dark else material.on_light, np.float32).T
-    share = lots(rng, at) if material.by_lot else step(noise_at(rng, CLOUD, at), -2, 2)
-    stops = np.linspace(0, 1, colours.shape[1])
+def natural_colours(
+    rng: Generator, palette: tuple[Colour, ...], at: Coverage, by_lot: bool
+) -> Floats:
+    """Colours that drift through a palette across the picture, or one of them for each shape."""
+    colours = np.array(palette, np.float32).T
+    if by_lot:
+        drawn = colours[:, rng.integers(len(palette), size=at.owner.max() + 1)]
+        return (drawn * rng.uniform(0.92, 1.06, drawn.shape[1]).astype(np.float32))[:, at.owner]
+    share = step(noise_at(rng, CLOUD, at), -2, 2)
+    stops = np.linspace(0, 1, len(palette))
     return np.array([np.interp(share, stops, channel) for channel in colours], np.float32)
 
 
@@ -149,21 +160,27 @@ MATERIALS: dict[Role, Material] = {
     Role.ROPE: Material(
         _rope,
         on_light=((112, 70, 38), (146, 98, 54)),
-        on_dark=((196, 146, 88), (226, 184, 120), (224, 204, 164)),
+        on_dark=((200, 160, 108), (222, 188, 134), (222, 202, 164)),
         woven=True,
     ),
     Role.HEDGE: Material(
-        _hedge, on_light=((40, 80, 40), (78, 106, 40)), on_dark=((104, 160, 78), (150, 180, 80))
+        _hedge, on_light=((52, 84, 50), (88, 110, 50)), on_dark=((108, 146, 90), (146, 166, 92))
     ),
     Role.CUTOUT: Material(
         _cutout,
-        on_light=((60, 76, 112), (70, 70, 78), (136, 70, 54)),
-        on_dark=((168, 122, 78), (200, 168, 122), (228, 218, 196)),
+        on_light=((64, 82, 120), (78, 78, 84), (150, 72, 58), (70, 118, 112)),
+        on_dark=(
+            (186, 146, 102),
+            (214, 204, 184),
+            (176, 102, 84),
+            (122, 156, 160),
+            (190, 168, 108),
+        ),
         by_lot=True,
     ),
     Role.STONE: Material(
         _stone,
-        on_light=((62, 66, 76), (104, 112, 122), (92, 84, 80), (128, 82, 64)),
+        on_light=((70, 73, 80), (116, 124, 132), (104, 94, 88), (140, 96, 78), (208, 210, 212)),
         on_dark=((160, 170, 180), (226, 222, 212), (200, 166, 136)),
         by_lot=True,
     ),

@@ -9,9 +9,10 @@ from scipy.spatial import cKDTree
 
 from activevision.scene import Line, Points
 
-MAX_SEGMENT_PX = 8.0
-# How far from a crossing a strand is back on the ground, in widths of the strand.
-RAMP_WIDTHS = 4.0
+MAX_SEGMENT_PX = 6.0
+# How far from a crossing the upper and the lower strand are level again, in their own widths.
+RISE_WIDTHS = 4.0
+DIP_WIDTHS = 1.6
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,9 @@ def segments(lines: list[Line]) -> Segments:
 
 
 def lifts(rng: Generator, lines: list[Line], pieces: Segments) -> NDArray[np.float64]:
-    """How high each piece starts and ends: 1 over another strand, and 0 on the ground."""
+    """How high each piece starts and ends: 1 over another strand, -1 under one, else 0."""
     owners, places = _crossings(lines, pieces)
-    first_on_top = rng.random(owners.shape[1]) < 0.5
-    on_top = np.array([first_on_top, ~first_on_top])
+    levels = np.outer((1, -1), rng.choice((1, -1), owners.shape[1]))
     lift = np.zeros((2, len(pieces.owner)))
     for index in np.unique(owners):
         line, own, met = lines[index], pieces.owner == index, owners == index
@@ -61,9 +61,10 @@ def lifts(rng: Generator, lines: list[Line], pieces: Segments) -> NDArray[np.flo
         nearest = (np.minimum(gaps, total - gaps) if line.closed else gaps).min(axis=-1)
         order = np.argsort(places[met])
         period = total if line.closed else None
-        level = np.interp(ends, places[met][order], on_top[met][order], period=period)
-        share = np.minimum(level, np.clip(1.25 - nearest / (RAMP_WIDTHS * line.width), 0, 1))
-        lift[:, own] = share * share * (3 - 2 * share)
+        level = np.interp(ends, places[met][order], levels[met][order], period=period)
+        ramp = np.where(level > 0, RISE_WIDTHS, DIP_WIDTHS) * line.width
+        share = np.minimum(np.abs(level), np.clip(1.25 - nearest / ramp, 0, 1))
+        lift[:, own] = np.sign(level) * share * share * (3 - 2 * share)
     return lift
 
 
