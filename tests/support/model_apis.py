@@ -1,0 +1,116 @@
+"""What the stand-ins of the model APIs share: scripted replies, faults, and a record of requests.
+
+A stand-in takes `reply`: a function from a request's JSON body to a step, or one step for every
+request. A step is a text, a `Say` or a `Fault`. `script` makes such a function from a list.
+"""
+
+import json
+import socket
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from tests.support import loopback
+
+
+@dataclass(frozen=True)
+class Say:
+    """A reply. `ending` is "done", "cut" or "refused"; the counts are as `Usage` means them."""
+
+    text: str = "A"
+    ending: str = "done"
+    reasoning: str | None = None
+    input_tokens: int = 100
+    output_tokens: int = 10
+    reasoning_tokens: int = 0
+    cached_tokens: int = 0
+    delay: float = 0.0
+
+
+@dataclass(frozen=True)
+class Fault:
+    """An error in the provider's own form, unless `body` (bytes or JSON) is given.
+
+    `drop` closes the connection without an answer, and `cut` half way through one.
+    """
+
+    status: int = 500
+    message: str = "Something went wrong."
+    code: str | None = None
+    headers: dict = field(default_factory=dict)
+    body: object = None
+    delay: float = 0.0
+    drop: bool = False
+    cut: bool = False
+
+
+@dataclass
+class StandIn:
+    """`requests` holds the JSON body of each request for a reply; `headers` and `paths` match it."""
+
+    reply: object
+    url: str = ""
+    requests: list = field(default_factory=list)
+    headers: list = field(default_factory=list)
+    paths: list = field(default_factory=list)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    closing: threading.Event = field(default_factory=threading.Event)
+
+
+def script(*steps):
+    """A reply function that takes these steps in turn, and then repeats the last."""
+    left, lock = list(steps), threading.Lock()
+
+    def reply(body):
+        with lock:
+            return left.pop(0) if len(left) > 1 else left[0]
+
+    return reply
+
+
+class ApiHandler(loopback.Handler):
+    """A subclass gives `objection(body)`, `answer(say, body)` and `error_body(fault)`."""
+
+    state: StandIn
+
+    def handle(self):
+        # Clients time out and get killed on purpose.
+        with suppress(ConnectionError):
+            super().handle()
+
+    def do_POST(self):
+        data = self.body()
+        if len(data) < int(self.headers["Content-Length"]):
+            return
+        body, state = json.loads(data), self.state
+        with state.lock:
+            state.requests.append(body)
+            state.headers.append({name.lower(): value for name, value in self.headers.items()})
+            state.paths.append(self.path)
+        step = self.objection(body) or (state.reply(body) if callable(state.reply) else state.reply)
+        step = Say(step) if isinstance(step, str) else step
+        state.closing.wait(step.delay)
+        if isinstance(step, Say):
+            self.answer(step, body)
+        else:
+            self.fail(step)
+
+    def fail(self, fault):
+        if fault.cut:
+            self.send(200, b'{"id": "', {"Content-Length": 1000})
+        if fault.drop or fault.cut:
+            self.close_connection = True
+            self.connection.shutdown(socket.SHUT_RDWR)
+        else:
+            body = self.error_body(fault) if fault.body is None else fault.body
+            self.send(fault.status, body, fault.headers)
+
+
+@contextmanager
+def standing_in(handler, state, path=""):
+    with loopback.serving(type(handler.__name__, (handler,), {"state": state})) as address:
+        state.url = address + path
+        try:
+            yield state
+        finally:
+            state.closing.set()

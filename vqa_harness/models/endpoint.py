@@ -1,0 +1,125 @@
+"""Where an API's requests go, and which key may go with them."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit, urlunsplit
+
+from vqa_harness.errors import InputError
+from vqa_harness.models import keys
+from vqa_harness.models.base import Connection, ModelSettings
+
+# A reply that times out is paid for and lost, and a reasoning model can take many minutes.
+DEFAULT_TIMEOUT_S = 1800.0
+CONNECT_TIMEOUT_S = 20.0
+DEFAULT_CONCURRENCY = 16
+# The SDKs insist on a key, even for a server that has none.
+NO_KEY = "none"
+_PUBLIC_QUERY = ("api-version",)
+
+
+@dataclass(frozen=True)
+class Service:
+    """A provider's own API, and the variables that its SDK reads."""
+
+    url: str
+    url_variable: str
+    key_variables: tuple[str, ...]
+
+
+SERVICES = {
+    "openai": Service("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
+    "anthropic": Service("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
+    "gemini": Service(
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`base_url` is None for the provider's default. `key_variables` may be sent to this server."""
+
+    base_url: str | None = field(repr=False)
+    url: str = field(repr=False)
+    official: bool
+    key_variables: tuple[str, ...]
+    needs_key: bool
+    timeout_s: float
+
+    @property
+    def root(self) -> str:
+        """The address without its query, to which an SDK adds a path."""
+        return urlunsplit(urlsplit(self.url)._replace(query="", fragment=""))
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.url).query))
+
+    def read_key(self) -> str:
+        key = keys.read_key(self.key_variables)
+        if key is None and self.needs_key:
+            raise keys.missing_key(self.key_variables[-1])
+        return key or NO_KEY
+
+    def scrub(self, text: str) -> str:
+        parts = urlsplit(self.url)
+        pairs = (pair.partition("=") for pair in parts.query.split("&"))
+        in_url = [parts.username or "", parts.password or ""]
+        in_url += [value for name, _, value in pairs if name not in _PUBLIC_QUERY]
+        in_variables = [os.environ.get(name, "").strip() for name in self.key_variables]
+        return keys.scrub(text, [*in_url, *map(unquote, in_url), *in_variables])
+
+
+def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
+    """The provider's key goes only to the provider, or where the SDK's own variable points."""
+    service = SERVICES[settings.provider]
+    base_url = effective_base_url(settings)
+    url = base_url or service.url
+    _check_url(url, service.url_variable if settings.base_url is None else "--base-url")
+    official = is_official(settings)
+    variables = service.key_variables if official or settings.base_url is None else ()
+    if connection.api_key_env is not None:
+        keys.check_variable_name(connection.api_key_env)
+        variables = (connection.api_key_env,)
+    return Endpoint(
+        base_url=base_url,
+        url=url,
+        official=official,
+        key_variables=variables,
+        needs_key=official or connection.api_key_env is not None,
+        timeout_s=connection.timeout or DEFAULT_TIMEOUT_S,
+    )
+
+
+def effective_base_url(settings: ModelSettings) -> str | None:
+    """The server that the user chose, by the option or by the SDK's variable."""
+    if settings.base_url is not None:
+        return settings.base_url.strip()
+    return os.environ.get(SERVICES[settings.provider].url_variable, "").strip() or None
+
+
+def is_official(settings: ModelSettings) -> bool:
+    """Whether requests go to the provider itself, at its main address or a regional one."""
+    own = SERVICES[settings.provider].url
+    parts = urlsplit(effective_base_url(settings) or own)
+    return parts.scheme == "https" and f".{parts.hostname}".endswith(f".{urlsplit(own).hostname}")
+
+
+def _check_url(url: str, source: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.isprintable() or " " in url:
+        raise InputError(f"{source} must be an address such as http://localhost:8000/v1.")
+
+
+def public_url(url: str) -> str:
+    """An address without its credentials, and without a query that could hold some."""
+    parts = urlsplit(url)
+    query = [(name, value) for name, value in parse_qsl(parts.query) if name in _PUBLIC_QUERY]
+    host = parts.netloc.rpartition("@")[2]
+    return urlunsplit((parts.scheme, host, parts.path.rstrip("/"), urlencode(query), ""))

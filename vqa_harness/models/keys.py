@@ -1,0 +1,45 @@
+"""Reading keys from the environment, and keeping them out of what is written down."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from vqa_harness.errors import InputError
+
+HIDDEN = "[hidden]"
+# A shorter value is a placeholder, and hiding it would garble ordinary words.
+MIN_SECRET_CHARS = 6
+# Servers quote a wrong key in part, with stars in the middle.
+_KEY_SHAPED = re.compile(r"\b(?:sk-|AIza)[\w*.-]{12,}[\w*]")
+
+
+def check_variable_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or (
+        name not in os.environ and not name.isupper() and re.search(r"\d", name)
+    ):
+        # It may be the key itself, so the message does not repeat it.
+        raise InputError("--api-key-env takes the name of a variable that holds the key.")
+
+
+def read_key(variables: Sequence[str]) -> str | None:
+    """The value of the first variable that is set."""
+    for variable in variables:
+        if key := os.environ.get(variable, "").strip():
+            if not re.fullmatch(r"[!-~]+", key):
+                raise InputError(f"{variable} holds characters that no key has. Copy it again.")
+            return key
+    return None
+
+
+def missing_key(variable: str) -> InputError:
+    return InputError(
+        f"{variable} is not set. Put the key in it, or name another variable with --api-key-env."
+    )
+
+
+def scrub(text: str, secrets: Iterable[str]) -> str:
+    """The text without these secrets, and without anything else that is shaped like a key."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= MIN_SECRET_CHARS:
+            text = text.replace(secret, HIDDEN)
+    return _KEY_SHAPED.sub(HIDDEN, text)
