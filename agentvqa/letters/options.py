@@ -1,0 +1,103 @@
+"""Recognising an option's text in a reply, whatever its case, punctuation and articles."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from string import ascii_uppercase
+
+from vqa_harness.errors import InputError
+from vqa_harness.limits import MAX_OPTIONS
+from vqa_harness.reading.markup import plain
+from vqa_harness.reading.numbers import NUMBER_WORDS
+
+# Scripts that put no spaces between words, or none before a particle.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+
+_WORD = (
+    r"(?:(?<![\w)\]])-)?(?:[1-9]\d{0,2}(?:,\d{3})+(?![\d\]])(?<!\[\d{3},\d{3})|\d++)(?:\.\d++)?"
+    rf"|[{UNSPACED}]|[^\W\d_{UNSPACED}]++(?:'[a-z]++)?"
+)
+_WORDS = re.compile(_WORD)
+_WORDS_AND_SYMBOLS = re.compile(rf"{_WORD}|[^\w\s.,:;\"']")
+_SKIPPED = {"the", "and"}
+_MAX_GAP_CHARS = 12
+
+
+@dataclass
+class _Node:
+    following: dict[str, "_Node"] = field(default_factory=dict)
+    letters: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Quote:
+    """An option's text in a reply. Options with the same text share it."""
+
+    letters: frozenset[str]
+    start: int
+    end: int
+
+
+class Options:
+    """The letters that an item offers and, if they are known, their texts."""
+
+    def __init__(self, options: Sequence[str] | None) -> None:
+        if isinstance(options, str) or not all(isinstance(o, str) for o in _listed(options)):
+            raise InputError("The options must be a list of texts, in the order of their letters.")
+        texts = _listed(options)
+        if len(texts) > MAX_OPTIONS:
+            raise InputError(f"An item has {len(texts)} options. The limit is {MAX_OPTIONS}.")
+        self.letters = ascii_uppercase[: len(texts)] or ascii_uppercase
+        self.known = bool(texts)
+        bodies = [
+            re.sub(rf"\A(?:\(?{letter}\)|{letter}\.) (?=.)", "", plain(text))
+            for letter, text in zip(self.letters, texts, strict=False)
+        ]
+        # Symbols count only where the words alone do not tell the options apart.
+        keys = [_key(body, _WORDS) for body in bodies]
+        distinct = all(keys) and len(set(keys)) == len(set(bodies))
+        self._token = _WORDS if distinct else _WORDS_AND_SYMBOLS
+        self._root = _Node()
+        for letter, body in zip(self.letters, bodies, strict=False):
+            node = self._root
+            for word in _key(body, self._token):
+                node = node.following.setdefault(word, _Node())
+            node.letters.add(letter)
+
+    def quotes(self, text: str) -> Iterator[Quote]:
+        """The longest option text that starts at each word, overlapping ones included."""
+        if not self.known:
+            return
+        tokens = [(word, token) for word, token in _tokens(text, self._token)]
+        for first, (_, opening) in enumerate(tokens):
+            node, end, longest = self._root, opening.start(), None
+            for index in range(first, len(tokens)):
+                word, token = tokens[index]
+                if word not in node.following or token.start() - end > _MAX_GAP_CHARS:
+                    break
+                if "\n\n" in text[end : token.start()]:
+                    break
+                node, end = node.following[word], token.end()
+                if node.letters:
+                    longest = Quote(frozenset(node.letters), opening.start(), end)
+            if longest:
+                yield longest
+
+
+def _listed(options: Sequence[str] | None) -> list[str]:
+    return [] if options is None else list(options)
+
+
+def _tokens(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, re.Match[str]]]:
+    for token in pattern.finditer(text):
+        word = token[0].casefold()
+        if word[-1].isdigit():
+            word = word.replace(",", "")
+            word = word.rstrip("0").rstrip(".") if "." in word else word
+        if word not in _SKIPPED:
+            yield str(NUMBER_WORDS.get(word, word)), token
+
+
+def _key(text: str, pattern: re.Pattern[str]) -> tuple[str, ...]:
+    text = re.sub(r"\A(?:[Aa]n?) (?!and |or )(?=[a-z]{2})", "", text)
+    return tuple(word for word, _ in _tokens(text, pattern))
