@@ -34,7 +34,7 @@ _HEVC_LAST_SLICE = 21
 _HEVC_NON_REFERENCE = frozenset(range(0, 16, 2))
 _HEVC_RANDOM_ACCESS = frozenset({19, 20, 21})
 _HEVC_SPLICES = frozenset({16, 17, 18, 36, 37})  # frames that follow these may be dropped
-_HEVC_PARAMETER_SETS = frozenset({33, 34})
+_HEVC_SPS, _HEVC_PPS = 33, 34
 
 _MPEG4_FRAME_CODE = re.compile(b"\0\0\1\xb6")
 _MPEG4_MAX_UNCODED_BYTES = 6  # after the code, in a frame that only says "no change"
@@ -117,7 +117,8 @@ class _H264:
 class _Hevc:
     def __init__(self, extradata: bytes) -> None:
         self._units = _NalUnits(extradata, length_size_at=21)
-        self._has_sub_layers = False
+        # numTemporalLayers, where the container holds the parameter sets
+        self._has_sub_layers = extradata[:1] == b"\1" and sum(extradata[21:22]) >> 3 & 7 != 1
 
     def __call__(self, data: memoryview, is_keyframe: bool) -> Role:
         pictures = []
@@ -127,6 +128,8 @@ class _Hevc:
                 continue
             kind = head[0] >> 1 & 0x3F
             kinds.add(kind)
+            if kind == _HEVC_SPS and head[2] & 0x0E:  # sps_max_sub_layers_minus1
+                self._has_sub_layers = True
             if kind <= _HEVC_LAST_SLICE and head[2] & 0x80:  # first_slice_segment_in_pic_flag
                 pictures.append((kind, head))
         if len(pictures) != 1:
@@ -135,11 +138,10 @@ class _Hevc:
         drops_earlier = kind in _HEVC_RANDOM_ACCESS and head[2] & 0x40  # no_output_of_prior_pics
         if drops_earlier or kinds & _HEVC_SPLICES:
             raise UnprovenError("it is spliced")
-        stands_alone = self._units.stands_alone(kinds & _HEVC_PARAMETER_SETS)
+        stands_alone = self._units.stands_alone(kinds & {_HEVC_SPS, _HEVC_PPS})
         if kind in _HEVC_RANDOM_ACCESS and stands_alone:
             return _flagged(is_keyframe)
         # "Non-reference" holds within a temporal sub-layer only: a higher one may use the frame.
-        self._has_sub_layers = self._has_sub_layers or head[1] & 7 > 1
         is_disposable = kind in _HEVC_NON_REFERENCE and not self._has_sub_layers
         return Role.DISPOSABLE if is_disposable else Role.NEEDED
 

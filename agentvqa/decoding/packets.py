@@ -15,7 +15,7 @@ from agentvqa.decoding.streams import container_of, open_video
 @dataclass(frozen=True, slots=True)
 class Entry:
     pts: int
-    seek_to: int  # early enough whether the container seeks by decoding or by presentation time
+    dts: int
     size: int
     role: Role
     is_shown: bool  # an edit list can have a frame decoded and not shown
@@ -57,11 +57,12 @@ def _entries(stream: VideoStream) -> list[Entry]:
             continue
         if packet.pts is None or packet.is_corrupt:
             raise UnprovenError("a packet is damaged or has no time")
-        if packet.has_sidedata("new_extradata"):
+        # av 15 cannot tell. There the decoder gets the settings with the keyframe that is sought.
+        if hasattr(packet, "has_sidedata") and packet.has_sidedata("new_extradata"):
             raise UnprovenError("the decoder's settings change on the way")
         role = role_of(memoryview(packet), packet.is_keyframe)
-        seek_to = packet.pts if packet.dts is None else min(packet.pts, packet.dts)
-        entries.append(Entry(packet.pts, seek_to, packet.size, role, not packet.is_discard))
+        dts = packet.pts if packet.dts is None else packet.dts
+        entries.append(Entry(packet.pts, dts, packet.size, role, not packet.is_discard))
     return entries
 
 

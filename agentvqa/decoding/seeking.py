@@ -15,7 +15,7 @@ from av.video.stream import VideoStream
 from PIL import Image
 
 from agentvqa.decoding.bitstreams import Role, UnprovenError
-from agentvqa.decoding.packets import Index
+from agentvqa.decoding.packets import Entry, Index
 from agentvqa.decoding.streams import container_of, open_video, upright_image
 
 _MAX_THREADS = 8
@@ -134,13 +134,8 @@ def _wanted_frames(
 
 
 def _decoded(stream: VideoStream, index: Index, group: _Group) -> Iterator[av.VideoFrame]:
-    container, decoder = container_of(stream), stream.codec_context
-    keyframe = index.packets[group.numbers.start]
-    container.seek(keyframe.seek_to, stream=stream)
-    packets = itertools.dropwhile(
-        lambda packet: packet.pts != keyframe.pts,
-        (packet for packet in container.demux(stream) if packet.size),
-    )
+    decoder = stream.codec_context
+    packets = _packets_from(stream, index.packets[group.numbers.start])
     for number in group.numbers:
         entry, packet = index.packets[number], next(packets, None)
         if packet is None or (packet.pts, packet.size) != (entry.pts, entry.size):
@@ -149,3 +144,18 @@ def _decoded(stream: VideoStream, index: Index, group: _Group) -> Iterator[av.Vi
         decoder.skip_frame = "NONREF" if is_spare else "DEFAULT"
         yield from decoder.decode(packet)
     yield from decoder.decode(None)
+
+
+def _packets_from(stream: VideoStream, keyframe: Entry) -> "Iterator[av.Packet[VideoStream]]":
+    container = container_of(stream)
+
+    def packets_at(stamp: int) -> "Iterator[av.Packet[VideoStream]]":
+        container.seek(stamp, stream=stream)
+        return (packet for packet in container.demux(stream) if packet.size)
+
+    packets = packets_at(keyframe.pts)
+    first = next(packets, None)
+    if first is not None and first.pts == keyframe.pts:
+        return itertools.chain([first], packets)
+    # Some containers seek by decoding time, and some land early.
+    return itertools.dropwhile(lambda packet: packet.pts != keyframe.pts, packets_at(keyframe.dts))
