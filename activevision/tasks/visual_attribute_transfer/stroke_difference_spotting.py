@@ -1,11 +1,45 @@
+"""Two panels hold curved strokes at the same places. Count the pairs that are bent differently."""
+
+from numpy.random import Generator
+
 from activevision.answer_spaces import Count
-from activevision.task import Task
+from activevision.geometry.forms import Strokes
+from activevision.scene import Ground
+from activevision.task import Puzzle, Task
+from activevision.tasks.visual_attribute_transfer._differences import Level, count_changes
+
+QUESTION = (
+    "A vertical divider splits the picture into panels A and B. Every curved line in A has a "
+    "partner at the same place in B. In some pairs the two lines take exactly the same course. "
+    "In the others they differ: some part of one is bent differently from its partner. Go by the "
+    "course of each line alone, and ignore texture, tint and shadow. In how many pairs do the "
+    "lines differ?"
+)
+
+CLEARANCE_PX = 28  # between centre lines
+
+LEVELS = {
+    1: Level(Count(1, 4), Count(5, 6), Strokes(330, 8), gap_px=22),
+    2: Level(Count(2, 8), Count(11, 13), Strokes(255, 8), gap_px=13),
+    3: Level(Count(5, 15), Count(22, 26), Strokes(185, 7), gap_px=8),
+    4: Level(Count(7, 20), Count(30, 34), Strokes(160, 6.5), gap_px=6.5),
+    5: Level(Count(10, 26), Count(40, 44), Strokes(140, 6), gap_px=5.5),
+}
+
+
+def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
+    return count_changes(rng, LEVELS[difficulty], answer, QUESTION, Ground.SAND, CLEARANCE_PX)
+
 
 TASK = Task(
     name="stroke_difference_spotting",
     category="visual_attribute_transfer",
-    rule="",
-    answers={3: Count(5, 15)},
-    build=lambda rng, difficulty, answer: None,
-    photo="",
+    rule="Two panels hold curved strokes at the same places. Count the pairs that differ.",
+    answers={difficulty: level.changes for difficulty, level in LEVELS.items()},
+    build=build,
+    photo=(
+        "Turn each curved line into a thin dark twig without side shoots, lying on smooth pale "
+        "sand and seen from straight above. Each twig follows its own line exactly. Some twigs "
+        "differ slightly between the two halves: never copy one half onto the other."
+    ),
 )

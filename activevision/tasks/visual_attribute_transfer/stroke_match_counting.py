@@ -1,11 +1,46 @@
+"""Count the exact copies of a curved stroke among turned, mirrored and bent ones."""
+
+from numpy.random import Generator
+
 from activevision.answer_spaces import Count
-from activevision.task import Task
+from activevision.geometry.forms import Strokes
+from activevision.scene import Ground
+from activevision.task import Puzzle, Task
+from activevision.tasks.visual_attribute_transfer._matching import Level, count_copies
+
+QUESTION = (
+    'Left of the vertical divider, under "Template", is one curved line. Right of it, under '
+    '"Field", are many curved lines at the same scale. A line is a copy if the template could be '
+    "slid onto it, without turning or flipping, so that they coincide from end to end. A line "
+    "that is turned, mirrored, or bent differently in any part is not a copy. Go by the course of "
+    "each line alone, and ignore texture, tint and shadow. How many copies are in the field? Do "
+    "not count the template itself."
+)
+
+CLEARANCE_PX = 34  # between centre lines
+
+LEVELS = {
+    1: Level(Count(1, 5), Count(8, 10), Strokes(280, 8), gap_px=22, posed=2, bent=False),
+    2: Level(Count(3, 9), Count(18, 22), Strokes(255, 8), gap_px=13, posed=7),
+    3: Level(Count(5, 15), Count(34, 40), Strokes(215, 7.5), gap_px=9, posed=11),
+    4: Level(Count(8, 20), Count(46, 52), Strokes(185, 7), gap_px=7.5, posed=12),
+    5: Level(Count(10, 26), Count(60, 66), Strokes(160, 6.5), gap_px=6, posed=14),
+}
+
+
+def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
+    return count_copies(rng, LEVELS[difficulty], answer, QUESTION, Ground.SAND, CLEARANCE_PX)
+
 
 TASK = Task(
     name="stroke_match_counting",
     category="visual_attribute_transfer",
-    rule="",
-    answers={3: Count(5, 15)},
-    build=lambda rng, difficulty, answer: None,
-    photo="",
+    rule="Count the copies of a curved stroke that are moved but not turned, mirrored or bent.",
+    answers={difficulty: level.copies for difficulty, level in LEVELS.items()},
+    build=build,
+    photo=(
+        "Turn each curved line into a thin dark twig without side shoots, lying on smooth pale "
+        "sand and seen from straight above. Each twig follows its line exactly, with every bend "
+        "and both ends: do not make similar twigs more alike."
+    ),
 )
