@@ -1,11 +1,164 @@
+"""Count the regions of a map whose borders are lines, or chains of dots, dashes or footprints.
+
+A level has about one length of border, however many regions it encloses. The ground is coloured
+in a few patches of whole regions, and their number has nothing to do with the count. Dead ends
+look like the start of a border and divide nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.random import Generator
+from scipy.spatial import KDTree
+
 from activevision.answer_spaces import Count
-from activevision.task import Task
+from activevision.evidence import HIGHLIGHT, Evidence, numbered
+from activevision.geometry.partitions import Partition, heart, partition
+from activevision.geometry.splines import spline_through
+from activevision.geometry.tangles import STEP_PX
+from activevision.geometry.trails import dashes, dots, footprints
+from activevision.scene import (
+    HEIGHT_PX,
+    WIDTH_PX,
+    Area,
+    Colour,
+    Ground,
+    Line,
+    Points,
+    Role,
+    Scene,
+    Shape,
+)
+from activevision.task import Puzzle, Task
+
+QUESTION = (
+    "Borders divide the picture into regions. A border is either a solid line or a chain of "
+    "closely spaced dots, dashes or footprints; read each chain as one unbroken line. The "
+    "picture's edge also closes a region. Two places are in the same region if you can get from "
+    "one to the other without crossing a border, so a border that stops in the open divides "
+    "nothing. Neighbouring regions may have the same colour: go by the borders, and ignore colour, "
+    "texture and shadows. How many regions are there?"
+)
+
+
+@dataclass(frozen=True)
+class Level:
+    regions: Count
+    cells: int
+    border_px: int
+    solid_share: float
+    dead_ends: int
+    patches: tuple[int, int]
+
+
+LEVELS = {
+    1: Level(Count(3, 7), 26, 4_400, 1.0, 0, (2, 3)),
+    2: Level(Count(6, 11), 40, 6_700, 0.6, 1, (3, 5)),
+    3: Level(Count(10, 20), 64, 9_800, 0.3, 3, (4, 7)),
+    4: Level(Count(18, 28), 90, 12_300, 0.15, 5, (4, 8)),
+    5: Level(Count(26, 38), 120, 14_800, 0.0, 7, (4, 8)),
+}
+
+COLOURS: tuple[Colour, ...] = (
+    (226, 204, 132),
+    (172, 200, 128),
+    (214, 172, 134),
+    (150, 196, 166),
+    (200, 178, 208),
+    (232, 222, 180),
+    (166, 192, 214),
+    (226, 170, 160),
+)
+BORDER_SPREAD = 0.04
+HEDGE_WIDTH_PX = (8.0, 10.0)
+# A dead end stops this far from every border, which is over three steps of any chain.
+DEAD_END_GAP_PX = 70
+DEAD_END_JUNCTION_PX = 50
+TIPS_TRIED = 600
+
+
+def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
+    level = LEVELS[difficulty]
+    border_px = level.border_px * rng.uniform(1 - BORDER_SPREAD, 1 + BORDER_SPREAD)
+    land = partition(rng, answer, level.cells, border_px)
+    if land is None:
+        return None
+    dead_ends = _dead_ends(rng, land, level.dead_ends)
+    patches = _patches(rng, land, int(rng.integers(*level.patches, endpoint=True)))
+    if dead_ends is None or patches is None:
+        return None
+
+    shapes: list[Shape] = [
+        Area(Role.FIELD, shapely.get_coordinates(patch)[:-1], COLOURS[colour])
+        for patch, colour in zip(patches, rng.permutation(len(COLOURS)), strict=False)
+    ]
+    width = rng.uniform(*HEDGE_WIDTH_PX)
+    chains: tuple[Callable[[Points], list[Shape]], ...] = (dots, dashes, footprints)
+    for border in [*land.borders, *dead_ends]:
+        if rng.random() < level.solid_share:
+            shapes.append(Line(Role.HEDGE, border, width))
+        else:
+            shapes += chains[rng.integers(len(chains))](border)
+    return Puzzle(QUESTION, answer, Scene(Ground.SOIL, tuple(shapes)), _evidence(land))
+
+
+def _dead_ends(rng: Generator, land: Partition, count: int) -> list[Points] | None:
+    """Curved spurs from the middle of a border to an open place."""
+    lines = np.concatenate(land.borders)
+    junctions = np.concatenate([border[[0, -1]] for border in land.borders])
+    size = np.array([WIDTH_PX, HEIGHT_PX])
+    tips = rng.uniform(DEAD_END_GAP_PX, size - DEAD_END_GAP_PX, (TIPS_TRIED, 2))
+    gaps, nearest = KDTree(lines).query(tips)
+    roots = lines[nearest]
+    usable = (gaps >= DEAD_END_GAP_PX) & (KDTree(junctions).query(roots)[0] >= DEAD_END_JUNCTION_PX)
+    usable &= np.minimum(roots, size - roots).min(axis=1) >= DEAD_END_JUNCTION_PX
+    spurs: list[Points] = []
+    for root, tip in zip(roots[usable], tips[usable], strict=True):
+        if len(spurs) == count:
+            break
+        bow = rng.uniform(-0.08, 0.08) * (tip - root)[::-1] * [1, -1]
+        spur = spline_through(np.array([root, (root + tip) / 2 + bow, tip]), STEP_PX)
+        if all(KDTree(other).query(spur)[0].min() >= DEAD_END_GAP_PX for other in spurs):
+            spurs.append(spur)
+    return spurs if len(spurs) == count else None
+
+
+def _patches(rng: Generator, land: Partition, count: int) -> list[shapely.Polygon] | None:
+    """Join neighbouring regions, the smallest first, so that no fill shows the border between."""
+    patches = list(land.regions)
+    while len(patches) > count:
+        smallest = patches.pop(int(np.argmin(np.round(shapely.area(patches)))))
+        for index in rng.permutation(np.flatnonzero(shapely.intersects(smallest, patches))):
+            joined = shapely.coverage_union(smallest, patches[index])
+            if isinstance(joined, shapely.Polygon) and not joined.interiors:
+                patches[index] = shapely.normalize(joined)
+                break
+        else:
+            return None
+    return patches
+
+
+def _evidence(land: Partition) -> Evidence:
+    """The borders that divide, drawn through their marks, and the regions numbered by rows."""
+    hearts = sorted(
+        (heart(region)[0] for region in land.regions), key=lambda p: (p[1] // 250, p[0])
+    )
+    lines = [Line(Role.MARKER, border, 2.5, HIGHLIGHT) for border in land.borders]
+    return Evidence((*lines, *numbered(hearts)))
+
 
 TASK = Task(
     name="region_counting",
     category="distributed_scanning",
-    rule="",
-    answers={3: Count(10, 20)},
-    build=lambda rng, difficulty, answer: None,
-    photo="",
+    rule="Count the regions of a map whose borders are lines or chains of small marks.",
+    answers={difficulty: level.regions for difficulty, level in LEVELS.items()},
+    build=build,
+    photo=(
+        "Turn the map into farmland seen from straight above, in the map's colours. Solid lines "
+        "become hedges, dots become boulders, dashes become short logs and footprints stay "
+        "footprints, each where it is. A crop changes only where the colour does. Add no hedge, "
+        "track, ditch or furrow that could pass for a border, and leave every dead end open."
+    ),
 )

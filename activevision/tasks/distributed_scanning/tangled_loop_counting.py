@@ -1,11 +1,185 @@
+"""Count closed loops that cross each other and themselves.
+
+A level has one length of rope, however many loops it is cut into, and long loops bend as often
+as short ones. So the count shows only to someone who follows each loop all the way round.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
 from activevision.answer_spaces import Count
-from activevision.task import Task
+from activevision.evidence import Evidence, tag, tint, traced
+from activevision.geometry.complex_plane import Complex, as_complex, as_points
+from activevision.geometry.splines import resample
+from activevision.geometry.strand_board import CROSSING_BERTH_PX, StrandBoard
+from activevision.geometry.tangles import STEP_PX, Tangle
+from activevision.scene import HEIGHT_PX, WIDTH_PX, Ground, Line, Points, Role, Scene, Shape
+from activevision.task import Puzzle, Task
+
+QUESTION = (
+    "The picture shows a tangle of lines. Every line is a closed loop with no ends, and a loop may "
+    "cross other loops and itself. At a crossing both lines carry straight on: they never join, "
+    "branch or turn there, and it does not matter which lies on top. A loop that crosses itself "
+    "is still one loop. Ignore the background, texture and shadows. How many loops are there?"
+)
+
+
+@dataclass(frozen=True)
+class Level:
+    loops: Count
+    rope_px: int
+
+
+LEVELS = {
+    1: Level(Count(2, 6), 6_000),
+    2: Level(Count(5, 11), 11_500),
+    3: Level(Count(10, 20), 18_000),
+    4: Level(Count(16, 26), 21_500),
+    5: Level(Count(22, 32), 24_500),
+}
+
+ROPE_WIDTH_PX = (9.0, 11.0)
+ROPE_SPREAD = 0.04
+MARGIN_PX = 28
+GAP_PX = 26
+MIN_BEND_RADIUS_PX = 30
+MIN_LOOP_PX = 380
+# The shortest wave in a loop's heading.
+MIN_WAVE_PX = 260
+OUTLINES_TRIED = 24
+POSES_TRIED = 3
+SHIFTS_TRIED = 2500
+# A loop that finds no place is tried again this much shorter, and later loops make up for it.
+SHRINK = 0.9
+MAX_SHRINKS = 8
+TAG_CLEARANCE_PX = 30
+
+
+def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
+    rope_px = LEVELS[difficulty].rope_px
+    loops = _lay_loops(rng, answer, rope_px * rng.uniform(1 - ROPE_SPREAD, 1 + ROPE_SPREAD))
+    if loops is None:
+        return None
+    tangle = Tangle(loops, closed=True)
+    if not (tangle.is_legible() and _is_one_knotted_heap(tangle, answer)):
+        return None
+    width = rng.uniform(*ROPE_WIDTH_PX)
+    scene = Scene(Ground.WOOD, tuple(Line(Role.ROPE, loop, width, closed=True) for loop in loops))
+    return Puzzle(QUESTION, answer, scene, _evidence(loops, tangle))
+
+
+def _lay_loops(rng: Generator, count: int, rope_px: float) -> list[Points] | None:
+    """Cut the rope into loops, and lay the longest first, while there is room."""
+    board = StrandBoard(GAP_PX, MARGIN_PX)
+    shares = np.linspace(1, 0.22, count) * rng.uniform(0.85, 1.15, count)
+    loops: list[Points] = []
+    for index in range(count):
+        spare_px = rope_px - MIN_LOOP_PX * (count - index)
+        extra_px = spare_px * shares[index] / shares[index:].sum()
+        for shrinks in range(MAX_SHRINKS):
+            loop = _place(rng, board, MIN_LOOP_PX + extra_px * SHRINK**shrinks, loops)
+            if loop is not None:
+                break
+        else:
+            return None
+        loops.append(loop)
+        rope_px -= len(loop) * STEP_PX
+    return loops
+
+
+def _place(
+    rng: Generator, board: StrandBoard, length_px: float, laid: list[Points]
+) -> Points | None:
+    """Find a loop that fits across those already laid, and add it to the board."""
+    for outline, knots in _outlines(rng, length_px):
+        for _ in range(POSES_TRIED):
+            turn = np.exp(2j * np.pi * rng.random())
+            places = outline * turn
+            corner = complex(places.real.min(), places.imag.min()) - MARGIN_PX * (1 + 1j)
+            places -= corner
+            room = np.array([WIDTH_PX, HEIGHT_PX]) - MARGIN_PX - as_points(places).max(axis=0)
+            if room.min() <= 0:
+                continue
+            angles = np.angle(np.roll(places, -1) - np.roll(places, 1))
+            shifts = as_complex(rng.random((SHIFTS_TRIED, 2)) * room)
+            shifts = board.fitting_shifts(places, angles, shifts)[:24]
+            if laid:
+                shifts = shifts[board.crosses(places + shifts[:, None], angles).any(axis=1)]
+            if len(shifts):
+                shift = shifts[np.argmin(_crowding(places + shifts[:, None], laid))]
+                board.lay(places + shift, angles)
+                board.keep_off(knots * turn - corner + shift, CROSSING_BERTH_PX)
+                return as_points(places + shift)
+    return None
+
+
+def _outlines(rng: Generator, length_px: float) -> Iterator[tuple[Complex, Complex]]:
+    """Legible closed curves of one length, each with the places where it crosses itself.
+
+    A curve's heading makes a whole number of turns, plus random harmonics.
+    """
+    phases = np.linspace(0, 2 * np.pi, round(length_px / (2 * STEP_PX)), endpoint=False)
+    orders = np.arange(1, max(round(length_px / MIN_WAVE_PX), 3) + 1)
+    waves_px = length_px / orders
+    swings_rad = 1.15 * np.sqrt(500 / length_px) * np.minimum(waves_px / 700, 1) ** 1.2
+    weights = rng.normal(size=(OUTLINES_TRIED, len(orders), 2)) @ np.array([1, 1j]) * swings_rad
+    turns = rng.choice([0, 1, 1, 1, 2], (OUTLINES_TRIED, 1))
+    moves = np.exp(1j * (turns * phases + (weights @ np.exp(1j * np.outer(orders, phases))).real))
+    moves -= moves.mean(axis=1, keepdims=True)
+    moves *= length_px / abs(moves).sum(axis=1, keepdims=True)
+    bends = abs(np.angle(np.roll(moves, 1, axis=1) * moves.conj())) / abs(moves)
+    for smooth in moves[bends.max(axis=1) < 1 / MIN_BEND_RADIUS_PX][:4]:
+        dense = np.fft.ifft(_padded(np.fft.fft(np.cumsum(smooth))))
+        outline = resample(as_points(dense), STEP_PX, closed=True)
+        tangle = Tangle([outline], closed=True)
+        if tangle.is_legible():
+            yield as_complex(outline), as_complex(tangle.crossings.points)
+
+
+def _padded(spectrum: Complex) -> Complex:
+    """The spectrum of the same closed curve with eight times the points."""
+    return 8 * np.insert(spectrum, (len(spectrum) + 1) // 2, np.zeros(7 * len(spectrum)))
+
+
+def _crowding(candidates: Complex, laid: list[Points]) -> Points:
+    """How much rope lies near each candidate."""
+    if not laid:
+        return np.zeros(len(candidates))
+    rope = as_complex(np.concatenate(laid)[::16])
+    probes = candidates[:, :: candidates.shape[1] // 8, None]
+    return np.asarray(np.maximum(170 - abs(probes - rope), 0).sum(axis=(1, 2)))
+
+
+def _is_one_knotted_heap(tangle: Tangle, count: int) -> bool:
+    """No loop lies apart from the rest, and at least one crosses itself."""
+    first, second = tangle.crossings.strands.T
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
+    return bool((first == second).any() and connected_components(links, directed=False)[0] == 1)
+
+
+def _evidence(loops: list[Points], tangle: Tangle) -> Evidence:
+    marks: list[Shape] = []
+    for index, free in enumerate(tangle.free_steps(TAG_CLEARANCE_PX)):
+        spot = loops[index][free[len(free) // 2] if len(free) else 0]
+        marks += [traced(loops[index], tint(index), True), tag(str(index + 1), spot, tint(index))]
+    return Evidence(tuple(marks))
+
 
 TASK = Task(
     name="tangled_loop_counting",
     category="distributed_scanning",
-    rule="",
-    answers={3: Count(10, 20)},
-    build=lambda rng, difficulty, answer: None,
-    photo="",
+    rule="Count the closed loops in a tangle where they cross each other and themselves.",
+    answers={difficulty: level.loops for difficulty, level in LEVELS.items()},
+    build=build,
+    photo=(
+        "Turn each black line into a closed loop of the same twisted hemp rope, lying on weathered "
+        "boards and seen from straight above. At every crossing one rope passes over the other and "
+        "both carry straight on. Add no rope, knot, splice or loose end, and let no ropes touch "
+        "where the lines do not."
+    ),
 )

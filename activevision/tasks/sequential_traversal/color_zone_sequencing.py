@@ -1,11 +1,195 @@
+"""Follow a line across a map of coloured zones, and list the zones as it visits them.
+
+The line keeps to the same rule as in a tangle, with the borders as the other strands: it crosses
+them steeply, and never grazes one or passes near a junction.
+
+Only the drawn answer's length is kept, since a zone has only a few neighbours. The zones' letters
+and colours are dealt at random.
+"""
+
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+import numpy as np
+import shapely
+from numpy.random import Generator
+from scipy.spatial import KDTree
+
 from activevision.answer_spaces import Walk
-from activevision.task import Task
+from activevision.evidence import Evidence, numbered, traced
+from activevision.geometry.complex_plane import as_complex
+from activevision.geometry.label_spots import spot_beside
+from activevision.geometry.partitions import Partition, heart, partition
+from activevision.geometry.strand_board import StrandBoard
+from activevision.geometry.tangles import Tangle
+from activevision.geometry.wandering import free_start, wander
+from activevision.scene import (
+    GREEN,
+    WHITE,
+    Area,
+    Colour,
+    Disc,
+    Ground,
+    Label,
+    Line,
+    Point,
+    Points,
+    Role,
+    Scene,
+    Shape,
+)
+from activevision.task import Puzzle, Task
+
+QUESTION = (
+    "Thin white borders divide the picture into zones, each with its own colour and one letter. A "
+    'thicker line begins at the green dot marked "Start" and winds across them. Follow it to its '
+    "far end; where it crosses itself, carry straight on. Note the letter of the zone in which it "
+    "begins, and then the letter of each zone that it enters, again each time that it comes back "
+    "to one. Ignore texture and shadows. Which letters do you note, from first to last?"
+)
+
+
+@dataclass(frozen=True)
+class Level:
+    zones: int
+    border_px: int
+    fewest_visits: int
+    most_visits: int
+    min_self_crossings: int
+
+    @property
+    def walk(self) -> Walk:
+        return Walk(ascii_uppercase[: self.zones], self.fewest_visits, self.most_visits, "apart")
+
+
+LEVELS = {
+    1: Level(5, 3_700, 3, 4, 0),
+    2: Level(7, 5_000, 6, 8, 0),
+    3: Level(10, 6_800, 11, 13, 1),
+    4: Level(12, 7_800, 17, 20, 3),
+    5: Level(14, 8_800, 25, 29, 6),
+}
+
+COLOURS: tuple[Colour, ...] = (
+    (226, 110, 100),
+    (240, 165, 80),
+    (238, 214, 96),
+    (165, 200, 85),
+    (85, 165, 115),
+    (105, 205, 195),
+    (90, 150, 215),
+    (150, 125, 210),
+    (232, 150, 195),
+    (170, 125, 90),
+    (150, 160, 170),
+    (175, 205, 240),
+    (180, 90, 145),
+    (135, 140, 70),
+)
+CELLS_PER_ZONE = 4
+ROPE_WIDTH_PX = 9
+BORDER_WIDTH_PX = 4
+GAP_PX = 32
+MARGIN_PX = 36
+JUNCTION_BERTH_PX = 48
+TAIL_CLEARANCE_PX = 40
+# Generous: the line is cut after its last visit.
+LINE_PER_VISIT_PX = 340
+LINES_TRIED = 4
+START_RADIUS_PX = 13
+START_TEXT = "Start"
+START_SIZE_PX = 24
+LETTER_SIZE_PX = 30
+# From a letter's centre to the line, a border, the picture's edge or the start's plate.
+LETTER_CLEARANCE_PX = 42
+
+
+def build(
+    rng: Generator, difficulty: int, answer: tuple[str, ...]
+) -> Puzzle[tuple[str, ...]] | None:
+    level = LEVELS[difficulty]
+    zones = partition(rng, level.zones, CELLS_PER_ZONE * level.zones, level.border_px)
+    if zones is None:
+        return None
+    board = StrandBoard(GAP_PX, MARGIN_PX)
+    for border in map(as_complex, zones.borders):
+        board.lay(border, np.angle(np.gradient(border)))
+        board.keep_off(border[[0, -1]], JUNCTION_BERTH_PX)
+    bare = board.bookmark()
+    for _ in range(LINES_TRIED):
+        board.rewind(bare)
+        start = free_start(rng, board)
+        line = wander(rng, board, *start, LINE_PER_VISIT_PX * len(answer)) if start else None
+        line = None if line is None else _cut(line, zones, len(answer))
+        if line is not None and (puzzle := _puzzle(rng, level, zones, line)):
+            return puzzle
+    return None
+
+
+def _cut(line: Points, zones: Partition, visits: int) -> Points | None:
+    """The longest start of a line that makes this many visits and ends in the open."""
+    tangle = Tangle([line], scenery=zones.borders)
+    _, met, steps = tangle.crossings.along(0)
+    ends = tangle.free_steps(TAIL_CLEARANCE_PX)[0]
+    ends = ends[np.searchsorted(steps[met > 0], ends) == visits - 1]
+    return line[: ends[-1] + 1] if len(ends) else None
+
+
+def _puzzle(
+    rng: Generator, level: Level, zones: Partition, line: Points
+) -> Puzzle[tuple[str, ...]] | None:
+    tangle = Tangle([line], scenery=zones.borders)
+    _, met, steps = tangle.crossings.along(0)
+    if np.count_nonzero(met == 0) < 2 * level.min_self_crossings or not tangle.is_legible():
+        return None
+    labels = _labels(zones, line)
+    if labels is None:
+        return None
+
+    bounds = np.concatenate([[0], steps[met > 0], [len(line)]])
+    midways = line[((bounds[:-1] + bounds[1:]) / 2).astype(np.intp)]
+    inside = [shapely.contains_xy(zone, *midways.T) for zone in zones.regions]
+    answer = tuple(ascii_uppercase[zone] for zone in np.argmax(inside, axis=0))
+
+    shapes: list[Shape] = [
+        Area(Role.FIELD, shapely.get_coordinates(zone)[:-1], COLOURS[colour])
+        for zone, colour in zip(zones.regions, rng.permutation(level.zones), strict=True)
+    ]
+    shapes += [Line(Role.INK, border, BORDER_WIDTH_PX, WHITE) for border in zones.borders]
+    shapes.append(Line(Role.ROPE, line, ROPE_WIDTH_PX))
+    shapes.append(Disc(Role.MARKER, (line[0, 0], line[0, 1]), START_RADIUS_PX, GREEN))
+    evidence = Evidence((traced(line), *numbered(midways)))
+    return Puzzle(QUESTION, answer, Scene(Ground.SOIL, (*shapes, *labels)), evidence)
+
+
+def _labels(zones: Partition, line: Points) -> list[Label] | None:
+    """The start's plate beside its dot, and each zone's letter at its most open place."""
+    half_size: Point = Label(START_TEXT, (0, 0), START_SIZE_PX).box[2:]
+    obstacles = np.concatenate([line, *zones.borders])
+    spot = spot_beside(line[0], START_RADIUS_PX + 4, half_size, KDTree(obstacles), 11)
+    if spot is None:
+        return None
+    labels = [Label(START_TEXT, spot, START_SIZE_PX, WHITE, GREEN)]
+    plate = shapely.box(*labels[0].box).buffer(START_RADIUS_PX, quad_segs=2)
+    taken = shapely.LineString(line).simplify(1).buffer(1, quad_segs=1).union(plate)
+    for letter, zone in zip(ascii_uppercase, zones.regions, strict=False):
+        (x, y), room_px = heart(zone.simplify(1).difference(taken))
+        if room_px < LETTER_CLEARANCE_PX:
+            return None
+        labels.append(Label(letter, (x, y), LETTER_SIZE_PX))
+    return labels
+
 
 TASK = Task(
     name="color_zone_sequencing",
     category="sequential_traversal",
-    rule="",
-    answers={3: Walk("ABCDEFGHIJ", 11, 13, "apart")},
-    build=lambda rng, difficulty, answer: None,
-    photo="",
+    rule="Follow a line from Start across lettered zones, and list them as it visits them.",
+    answers={difficulty: level.walk for difficulty, level in LEVELS.items()},
+    build=build,
+    photo=(
+        "Turn the map into flower fields seen from straight above, each zone one crop in its own "
+        "colour, with thin white chalk paths along the white borders. The black line becomes one "
+        "dark road that bridges itself where it crosses itself. Keep the green dot, the word Start "
+        "and every letter sharp and in place. Add no other road, path or field."
+    ),
 )

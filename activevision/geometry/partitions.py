@@ -1,0 +1,179 @@
+"""The whole picture divided into organic regions, with a chosen length of border.
+
+Many small cells are grouped into regions, and cells change sides until the borders are as long as
+wanted: a few regions then interlock, and many are compact. The borders are rounded and warped.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.random import Generator
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial import Voronoi
+
+from activevision.geometry.scatter import scatter
+from activevision.geometry.splines import resample
+from activevision.geometry.tangles import STEP_PX, Indices
+from activevision.scene import HEIGHT_PX, WIDTH_PX, Points
+
+# A disc this wide can roll through every region, and comes this near to each of its corners.
+MIN_REGION_WIDTH_PX = 56
+MAX_CORNER_DEPTH_PX = 36
+MIN_JUNCTION_SPACING_PX = 40
+MIN_CELLS_PER_REGION = 2
+BORDER_TOLERANCE = 0.015
+MAX_SWAPS_PER_CELL = 30
+# In widths of a cell.
+ROUNDING = 0.16
+WARP_WAVE = 3.0
+WARP_SWING = 0.07
+
+_SIZE = np.array([WIDTH_PX, HEIGHT_PX], dtype=np.float64)
+FRAME = shapely.box(0, 0, WIDTH_PX, HEIGHT_PX)
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Regions without holes. A border runs between two of them, from junction to junction."""
+
+    regions: list[shapely.Polygon]
+    borders: list[Points]
+
+
+@dataclass(frozen=True)
+class _Mesh:
+    """Walls between cells: the two cells and the two ends of each."""
+
+    cells: Indices
+    ends: Points
+
+
+def partition(rng: Generator, regions: int, cells: int, border_px: float) -> Partition | None:
+    """None if the borders do not reach about that length, or a region has a sliver or a neck."""
+    cell_px = float(np.sqrt(_SIZE.prod() / cells))
+    seeds = scatter(rng, cells, (*np.full(2, cell_px / 4), *(_SIZE - cell_px / 4)), 0.68 * cell_px)
+    if seeds is None:
+        return None
+    mesh = _mesh(seeds)
+    groups = _group(rng, mesh, regions, border_px)
+    if groups is None:
+        return None
+    walls = mesh.ends[groups[mesh.cells[:, 0]] != groups[mesh.cells[:, 1]]]
+    chains = shapely.get_parts(
+        shapely.normalize(shapely.line_merge(shapely.multilinestrings(walls)))
+    )
+    rounded = [_rounded(shapely.get_coordinates(chain), ROUNDING * cell_px) for chain in chains]
+    borders = [np.round(resample(line, STEP_PX), 2) for line in _warped(rng, rounded, cell_px)]
+    if min(np.hypot(*(line[0] - line[-1])) for line in borders) < MIN_JUNCTION_SPACING_PX:
+        return None
+
+    lines = shapely.union_all([FRAME.exterior, *map(shapely.LineString, borders)])
+    faces = shapely.get_parts(shapely.normalize(shapely.polygonize([lines])))
+    if len(faces) != regions or not all(map(_is_roomy, faces)):
+        return None
+    return Partition([faces[index] for index in rng.permutation(regions)], borders)
+
+
+def heart(area: shapely.Geometry) -> tuple[Points, float]:
+    """The point of an area that is farthest from its outline, and how far that is."""
+    centre, rim = shapely.get_coordinates(shapely.maximum_inscribed_circle(area, 2.0))
+    return centre, float(np.hypot(*(centre - rim)))
+
+
+def _mesh(seeds: Points) -> _Mesh:
+    """Voronoi cells with each corner moved to the middle of its seeds, so that no wall is tiny."""
+    mirrors = [
+        seeds * flip + _SIZE * far * (1 - flip) for flip in 1 - 2 * np.eye(2) for far in (0, 1)
+    ]
+    voronoi = Voronoi(np.vstack([seeds, *mirrors]))
+    inner = (voronoi.ridge_points < len(seeds)).all(axis=1)
+    cells = np.sort(voronoi.ridge_points[inner], axis=1).astype(np.intp)
+    order = np.lexsort(cells.T)
+    cells, corners = cells[order], np.array(voronoi.ridge_vertices)[inner][order]
+
+    sums = np.zeros_like(voronoi.vertices)
+    np.add.at(sums, corners, seeds[cells].mean(axis=1)[:, None])
+    ends = sums[corners] / np.bincount(corners.ravel())[corners, None]
+    before = np.round(voronoi.vertices[corners], 6)
+    return _Mesh(cells, np.where((before == 0) | (before == _SIZE), before + 0.0, ends))
+
+
+def _group(rng: Generator, mesh: _Mesh, count: int, border_px: float) -> Indices | None:
+    """Each cell's region."""
+    walls: dict[int, dict[int, float]] = defaultdict(dict)
+    lengths = np.hypot(*(mesh.ends[:, 0] - mesh.ends[:, 1]).T)
+    for (first, second), length in zip(mesh.cells.tolist(), lengths.tolist(), strict=True):
+        walls[first][second] = walls[second][first] = length
+
+    # Neighbours merge, the smallest group first.
+    groups = list(range(len(walls)))
+    members = {cell: [cell] for cell in rng.permutation(len(walls)).tolist()}
+    while len(members) > count:
+        smallest = min(members, key=lambda group: len(members[group]))
+        moved = members.pop(smallest)
+        around = [groups[n] for cell in moved for n in walls[cell] if groups[n] != smallest]
+        joined = min(around, key=lambda group: len(members[group]) * rng.uniform(1, 2.5))
+        members[joined] += moved
+        for cell in moved:
+            groups[cell] = joined
+
+    excess = lengths[np.not_equal(*np.array(groups)[mesh.cells.T])].sum() - border_px
+    swaps = rng.permuted(rng.choice(mesh.cells, MAX_SWAPS_PER_CELL * len(walls)), axis=1)
+    for cell, neighbour in swaps.tolist():
+        if abs(excess) < BORDER_TOLERANCE * border_px:
+            return np.array(groups)
+        old, new = groups[cell], groups[neighbour]
+        if old == new or len(members[old]) <= MIN_CELLS_PER_REGION:
+            continue
+        change = sum(
+            px * ((groups[n] == old) - (groups[n] == new)) for n, px in walls[cell].items()
+        )
+        rest = [other for other in members[old] if other != cell]
+        # A little slack lets a border pass through a worse shape on the way to a better one.
+        if abs(excess + change) < abs(excess) + 30 and _hangs_together(rest, walls):
+            excess += change
+            groups[cell], members[old] = new, rest
+            members[new].append(cell)
+    return None
+
+
+def _hangs_together(cells: list[int], walls: dict[int, dict[int, float]]) -> bool:
+    reached = cells[:1]
+    for cell in reached:
+        reached += [other for other in walls[cell] if other in cells and other not in reached]
+    return len(reached) == len(cells)
+
+
+def _rounded(chain: Points, radius_px: float) -> Points:
+    """Blur the corners away. Mirroring the chain through each end keeps that end in place."""
+    line = resample(chain, STEP_PX)
+    pad = int(4 * radius_px / STEP_PX) + 1
+    padded = np.pad(line, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd")
+    blurred = gaussian_filter1d(padded, radius_px / STEP_PX, axis=0)[pad + 1 : -pad - 1]
+    return np.vstack([chain[0], blurred, chain[-1]])
+
+
+def _warped(rng: Generator, lines: list[Points], cell_px: float) -> list[Points]:
+    """Push the plane about in ripples too gentle to fold it. The picture's edge stays its edge."""
+    points = np.concatenate(lines)
+    for _ in range(6):
+        heading, phase = rng.uniform(0, 2 * np.pi, 2)
+        scale = cell_px * rng.uniform(0.5, 1.3)
+        cos, sin = np.cos(heading), np.sin(heading)
+        ripple = np.sin(points @ [cos, sin] * 2 * np.pi / (WARP_WAVE * scale) + phase)
+        freedom = np.tanh(np.minimum(points, _SIZE - points) / (0.5 * cell_px))
+        points = points + WARP_SWING * 2 * scale * np.outer(ripple, [-sin, cos]) * freedom
+    return np.split(points, np.cumsum([len(line) for line in lines])[:-1])
+
+
+def _is_roomy(region: shapely.Polygon) -> bool:
+    outline = region.simplify(1)
+    core = outline.buffer(-MIN_REGION_WIDTH_PX / 2, quad_segs=3)
+    if region.interiors or core.is_empty or not isinstance(core, shapely.Polygon):
+        return False
+    corners = shapely.points(shapely.get_coordinates(outline))
+    return bool(
+        shapely.distance(core, corners).max() < MIN_REGION_WIDTH_PX / 2 + MAX_CORNER_DEPTH_PX
+    )

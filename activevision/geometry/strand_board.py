@@ -1,0 +1,128 @@
+"""A coarse map of where, and in which directions, one more strand may run.
+
+Near a strand, another may only run steeply across it; near a crossing or an end, not at all. That
+one rule bars shallow crossings, triple crossings and grazing, and a path is tested against it by
+one look-up a point, so thousands of paths can be tried at once. The map is only accurate to a few
+pixels: `tangles.Tangle` has the last word.
+
+Places and headings are complex numbers, x + iy.
+"""
+
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from activevision.geometry.complex_plane import Complex
+from activevision.geometry.tangles import Indices
+from activevision.scene import HEIGHT_PX, WIDTH_PX, Points
+
+Directions: TypeAlias = NDArray[np.uint32]
+
+CELL_PX = 4
+# Paths may be looked up this far outside the picture.
+APRON_PX = 240
+STEEP_DEG = 50
+CROSSING_BERTH_PX = 30
+# Wide enough that a strand cannot step over another without a point on it.
+CORE_PX = 5
+
+_COLUMNS = (WIDTH_PX + 2 * APRON_PX) // CELL_PX
+_ROWS = (HEIGHT_PX + 2 * APRON_PX) // CELL_PX
+# A cell holds one bit for each direction in half a turn.
+_SECTORS = 32
+_EVERY_DIRECTION = np.uint32(2**_SECTORS - 1)
+_BITS = (2 ** np.arange(_SECTORS, dtype=np.int64)).astype(np.uint32)
+_SPREAD = int(STEEP_DEG / 180 * _SECTORS)
+_SHALLOW = np.bitwise_or.reduce([np.roll(_BITS, turn) for turn in range(-_SPREAD, _SPREAD + 1)])
+
+
+class StrandBoard:
+    """Strands keep `gap_px` from each other and `margin_px` from the picture's edge."""
+
+    def __init__(self, gap_px: float, margin_px: int) -> None:
+        self.gap_px = gap_px
+        self.margin_px = margin_px
+        inset = (APRON_PX + margin_px) // CELL_PX
+        barred = np.full((_ROWS, _COLUMNS), _EVERY_DIRECTION)
+        barred[inset:-inset, inset:-inset] = 0
+        self._barred = barred.ravel()
+        self._cores = np.zeros_like(self._barred)
+        self._history: list[tuple[Directions, Indices, Directions]] = []
+
+    def allows(self, places: Complex, angles_rad: Points) -> NDArray[np.bool_]:
+        """Whether a strand may run through each place at its angle."""
+        return np.asarray(self._barred[_cells(places)] & _BITS[_sectors(angles_rad)] == 0)
+
+    def is_empty(self, places: Complex) -> NDArray[np.bool_]:
+        return np.asarray(self._barred[_cells(places)] == 0)
+
+    def fitting_shifts(self, places: Complex, angles_rad: Points, shifts: Complex) -> Complex:
+        """Those shifts, rounded to whole cells, that move a whole path to where it may run."""
+        shifts = np.round(shifts / CELL_PX)
+        moves = (shifts.imag * _COLUMNS + shifts.real).astype(np.intp)
+        cells, bits = _cells(places), _BITS[_sectors(angles_rad)]
+        alive = np.arange(len(moves))
+        # A few points from all round the path rule out most shifts, so they go first.
+        stride = max(len(cells) // 6, 1)
+        for first in np.argsort(np.arange(stride) * 0.618 % 1):
+            found = self._barred[cells[first::stride, None] + moves[alive]]
+            alive = alive[~(found & bits[first::stride, None]).any(axis=0)]
+            if not len(alive):
+                break
+        return np.asarray(shifts[alive] * CELL_PX)
+
+    def crosses(self, places: Complex, angles_rad: Points) -> NDArray[np.bool_]:
+        """Whether each place of an allowed path lies on a strand that it crosses."""
+        cores = self._cores[_cells(places)]
+        return np.asarray((cores != 0) & (cores & _BITS[_sectors(angles_rad)] == 0))
+
+    def lay(self, places: Complex, angles_rad: Points) -> None:
+        """Add a stretch of strand."""
+        self.keep_off(places[self.crosses(places, angles_rad)], CROSSING_BERTH_PX)
+        shallow = _SHALLOW[_sectors(angles_rad)]
+        self._stamp(self._barred, places, self.gap_px, shallow)
+        self._stamp(self._cores, places, CORE_PX, shallow)
+
+    def keep_off(self, places: Complex, radius_px: float) -> None:
+        self._stamp(self._barred, places, radius_px, np.full(len(places), _EVERY_DIRECTION))
+
+    def bookmark(self) -> int:
+        return len(self._history)
+
+    def rewind(self, bookmark: int) -> None:
+        """Undo all that was done since a bookmark."""
+        while len(self._history) > bookmark:
+            layer, cells, before = self._history.pop()
+            layer[cells] = before
+
+    def _stamp(
+        self, layer: Directions, places: Complex, radius_px: float, bits: Directions
+    ) -> None:
+        # Of several writes to a cell the last stays, and that is the nearest place's.
+        cells = _disc(radius_px)[:, None] + _cells(places)
+        before = layer[cells]
+        self._history.append((layer, cells, before))
+        layer[cells.ravel()] = (before | bits).ravel()
+
+
+def _cells(places: Complex) -> Indices:
+    rows = ((places.imag + APRON_PX) / CELL_PX).astype(np.intp)
+    return rows * _COLUMNS + ((places.real + APRON_PX) / CELL_PX).astype(np.intp)
+
+
+def _sectors(angles_rad: Points) -> Indices:
+    return np.asarray(np.rint(angles_rad * (_SECTORS / np.pi)).astype(np.intp) % _SECTORS)
+
+
+@cache
+def _disc(radius_px: float) -> Indices:
+    """Offsets to the cells within a radius, the farthest first."""
+    reach = int(radius_px / CELL_PX)
+    rows, columns = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    squares = rows**2 + columns**2
+    order = np.argsort(-squares, kind="stable")
+    return np.asarray(
+        (rows * _COLUMNS + columns)[order[squares[order] <= (radius_px / CELL_PX) ** 2]]
+    )
