@@ -19,7 +19,7 @@ _MAX_CELL_CHARS = 2**31 - 1  # the most that the csv module takes on every platf
 
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _PANDAS_NO_NAME = re.compile(r"Unnamed: \d+")
-_MARKDOWN_RULE = re.compile(r"\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*")
+_MARKDOWN_RULE = re.compile(r"[|: ]*-[-|:\s]*")
 _QUOTING = 'Put a cell that holds a separator, a line break or " in quotes, and double each " in it'
 
 
@@ -56,8 +56,8 @@ def delimited_rows(lines: Iterator[str], file: str, columns: Columns) -> Iterato
     records = _records(itertools.chain(head[header.start :], lines), file, header)
     written = _bare(header.cells)
     for record in itertools.islice(records, 2 if is_markdown else 1, None):
-        # Joining files end to end repeats the header.
-        if _bare(record.cells) in ([], written):
+        # Joining files end to end repeats the header, and copying from a chat brings a fence.
+        if _bare(record.cells) in ([], written, ["```"]):
             continue
         _check_width(record, header, position_of, columns.required)
         cells = [cell.strip() for cell in record.cells] if is_markdown else record.cells

@@ -1,6 +1,5 @@
 """JSON values from users' text: bounded in depth, and without repeated keys."""
 
-import itertools
 import json
 import re
 import reprlib
@@ -24,12 +23,19 @@ def parse_json(text: str) -> object:
         raise InputError(_fault(error, 1)) from None
 
 
+def is_remark(line: str) -> bool:
+    """Whether a line is a comment or a code fence. No line of JSON begins as they do."""
+    return line.lstrip().startswith(("#", "//", "```"))
+
+
 def json_values(lines: Iterable[str], file: str) -> Iterator[tuple[str, object]]:
     """The place and value of each of a file's JSON texts, however they are spread over lines."""
     pending: list[str] = []
     depth = 0
     first = 1
     for number, line in enumerate(lines, 1):
+        if is_remark(line):
+            line = "\n"
         if not pending:
             first = number
         pending.append(line)
@@ -64,8 +70,8 @@ def _outside_strings(text: str) -> list[str]:
 
 
 def _depth_after(outside: Iterable[str], depth: int) -> int:
-    steps = (1 if bracket[0] in "[{" else -1 for bracket in _BRACKET.finditer("".join(outside)))
-    for depth in itertools.accumulate(steps, initial=depth):  # noqa: B020
+    for bracket in _BRACKET.finditer("".join(outside)):
+        depth += 1 if bracket[0] in "[{" else -1
         if depth > MAX_JSON_DEPTH:
             raise InputError(
                 f"JSON nested more than {MAX_JSON_DEPTH} deep. Close its brackets, or flatten it."

@@ -10,6 +10,7 @@ from vqa_harness.errors import InputError
 from vqa_harness.tables.columns import Columns, Row
 from vqa_harness.tables.delimited import delimited_rows
 from vqa_harness.tables.json_rows import json_rows
+from vqa_harness.tables.json_values import is_remark
 from vqa_harness.tables.text import open_text
 
 # A title such as "[Draft] results" opens with a bracket too.
@@ -30,9 +31,9 @@ def read_table(
         opening = []
         for line in text:
             opening.append(line)
-            if line.strip():
+            if line.strip() and not is_remark(line):
                 break
-        else:
+        if not any(map(str.strip, opening)):
             raise InputError(f"{path} is empty. Check that it was saved.")
         read = json_rows if _JSON_START.match(opening[-1]) else delimited_rows
         rows = read(itertools.chain(opening, text), str(path), columns)
