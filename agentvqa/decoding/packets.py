@@ -1,7 +1,10 @@
 """An index of a video's frames, made from its packets without decoding them."""
 
+import bisect
+import itertools
+import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +13,8 @@ from av.video.stream import VideoStream
 
 from agentvqa.decoding.bitstreams import Role, UnprovenError, role_reader
 from agentvqa.decoding.streams import container_of, open_video
+
+_GAP_IN_USUAL_STEPS = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +51,7 @@ def read_index(path: Path) -> Index:
     if may_reorder and stamps == sorted(stamps):
         raise UnprovenError("its times may be those of decoding, not of showing")
     _check_clock(packets)
-    return Index(packets, shown, time_base)
+    return Index(_keeping_frames_near_gaps(packets), shown, time_base)
 
 
 def _entries(stream: VideoStream) -> list[Entry]:
@@ -75,3 +80,24 @@ def _check_clock(packets: Sequence[Entry]) -> None:
         if packet.role is Role.START:
             floor, keyframe = keyframe, packet.pts
         latest = max(latest, packet.pts)
+
+
+def _keeping_frames_near_gaps(packets: list[Entry]) -> list[Entry]:
+    """Let nothing be skipped between two keyframes that have a gap in time between them.
+
+    The gap may be a lost frame. A decoder patches that up from the frames that it has seen.
+    """
+    steps = list(itertools.pairwise(sorted(packet.pts for packet in packets)))
+    usual = statistics.median([after - before for before, after in steps] or [0])
+    starts = [packet.pts for packet in packets if packet.role is Role.START]
+    with_gap = {
+        bisect.bisect(starts, before)
+        for before, after in steps
+        if after - before > _GAP_IN_USUAL_STEPS * usual
+    }
+    return [
+        replace(packet, role=Role.NEEDED)
+        if packet.role is Role.DISPOSABLE and bisect.bisect(starts, packet.pts) in with_gap
+        else packet
+        for packet in packets
+    ]

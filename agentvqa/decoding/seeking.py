@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 import os
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -35,8 +36,7 @@ def decode_at(path: Path, index: Index, wanted: Sequence[int]) -> list[Image.Ima
     workers = min(threads, len(pending))
     lengths = [len(group.numbers) for group in pending]
     # Threads within a decoder waste work, and pay only where one group would keep others waiting.
-    is_lopsided = lengths[0] * threads > sum(lengths)
-    decoder_threads = -(-lengths[0] * threads // sum(lengths)) if is_lopsided else 1
+    decoder_threads = math.ceil(threads * max(lengths) / sum(lengths))
     images: dict[int, Image.Image] = {}
     with ThreadPoolExecutor(workers) as pool:
         jobs = [pool.submit(_work, path, index, pending, decoder_threads) for _ in range(workers)]

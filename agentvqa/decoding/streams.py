@@ -1,5 +1,6 @@
 """Opening a file's video stream, and turning its frames into upright pictures."""
 
+import math
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,10 +65,10 @@ def _open_container(path: Path) -> InputContainer:
         if not path.is_file():
             problem = "it is not a file" if path.exists() else "there is no such file"
             raise InputError(f"Cannot read the video {path}: {problem}. Check the path.")
+        # No `options`: av 15 crashes on them where streams turn up late, as in FLV.
         return av.open(
             f"file:{path}",
             "r",
-            options=dict(_DECODER_OPTIONS),
             container_options={"protocol_whitelist": "file", "format_whitelist": _SELF_CONTAINED},
             metadata_errors="replace",
         )
@@ -105,10 +106,20 @@ def upright_size(frame: av.VideoFrame) -> tuple[int, int]:
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
     """The nearest quarter turn or mirroring to the matrix, which puts x, y at ax + cy, bx + dy."""
-    matrix = frame.side_data.get(Type.DISPLAYMATRIX)
-    if matrix is None:
-        return False, False, False
-    a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))
+    a, b, c, d = _display_matrix(frame)
     if abs(b) + abs(c) > abs(a) + abs(d):
         return True, c < 0, b < 0
     return False, a < 0, d < 0
+
+
+def _display_matrix(frame: av.VideoFrame) -> tuple[float, float, float, float]:
+    try:
+        matrix = frame.side_data.get(Type.DISPLAYMATRIX)
+    except ValueError:
+        # PyAV lists no side data if it lacks a name for one kind, but it still knows the angle.
+        angle = math.radians(frame.rotation)
+        return math.cos(angle), -math.sin(angle), math.sin(angle), math.cos(angle)
+    if matrix is None:
+        return 1, 0, 0, 1
+    a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))
+    return a, b, c, d
