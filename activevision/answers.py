@@ -7,7 +7,7 @@ from activevision.answer_spaces import AnswerType
 from vqa_harness.errors import InputError
 from vqa_harness.limits import is_oversized
 from vqa_harness.reading import Reading
-from vqa_harness.reading.cues import RETRACTION, cue_ends
+from vqa_harness.reading.cues import RETRACTION, TAKEN_BACK, cue_ends
 from vqa_harness.reading.marks import Mark, last_mark, last_tag
 from vqa_harness.reading.markup import plain
 from vqa_harness.reading.numbers import with_digits
@@ -73,7 +73,7 @@ def _stated(text: str, answer_type: AnswerType) -> Reading | None:
         clause = following[: end.start()] if end else following
         if value := _bare(clause, answer_type):
             if RETRACTION.search(text, start):
-                return Reading(None, "answer taken back")
+                return TAKEN_BACK
             return Reading(value, "stated answer")
         if re.search(r"\d|\b[A-Z]\b(?! [a-z]{3})", clause):
             return Reading(None, f"no single {answer_type} in the stated answer")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from agentvqa.letters.decision import decide
+from agentvqa.letters.decision import commitment, decide
 from agentvqa.letters.options import Options
 from vqa_harness.errors import InputError
 from vqa_harness.reading import Reading
-from vqa_harness.reading.cues import CORRECTION, RETRACTION
+from vqa_harness.reading.cues import CORRECTION, RETRACTION, TAKEN_BACK
 from vqa_harness.reading.marks import Mark, last_mark
 from vqa_harness.reading.markup import plain
 from vqa_harness.reading.thinking import spoken
@@ -41,10 +41,10 @@ def _marked(text: str, mark: Mark, options: Options) -> Reading | None:
     """What a tag, box or field holds, unless the reply goes on to change it."""
     later = plain(text[mark.end :])
     if CORRECTION.search(later) or _FINAL.search(later):
-        if changed := decide(later, options, firm_only=True):
+        if changed := commitment(later, options):
             return changed
         if RETRACTION.search(later):
-            return Reading(None, "answer taken back")
+            return TAKEN_BACK
     inner = last_mark(mark.content) or mark
     content = plain(inner.content)
     if reading := decide(content, options):

@@ -2,88 +2,87 @@
 
 import re
 
+from agentvqa.letters import phrases
 from agentvqa.letters.mentions import find_mentions
 from agentvqa.letters.options import Options
 from agentvqa.letters.stances import Remark, Stance, remarks
 from vqa_harness.reading import Reading
-from vqa_harness.reading.cues import CORRECTION, RETRACTION, cue_ends
+from vqa_harness.reading.cues import CORRECTION, RETRACTION, TAKEN_BACK, cue_ends
 
-PASSAGE_CHARS = 10_000
+PASSAGE_CHARS = 4000
 
-_RULES = {
-    Stance.STATED: "stated answer",
-    Stance.ALONE: "option on a line of its own",
-    Stance.LEADING: "reply opens with the option",
-    Stance.CHOSEN: "stated choice",
-    Stance.APPROVED: "only option called right",
-    Stance.SUPPOSED: "conditional answer",
-}
 _SEVERAL = Reading(None, "more than one option")
-_REFUSAL = re.compile(
-    r"\b(?:(?:cannot|can't|can not|unable to|not able to|impossible to|not possible to|hard to)"
-    r"(?: \w+ly| be)? (?:determin|tell|answer|decide|say|choose|see|view|identif|know|provide|help)"
-    r"|none of (?:the|these|them)|not? (?:enough|sufficient) information|insufficient"
-    r"|(?:not|n't) (?:sure|certain|know)|unclear|no (?:image|idea|correct|option)"
-    r"|not (?:among|listed|in the options|one of))",
-    re.IGNORECASE,
-)
-_WITHDRAWAL = re.compile(
-    r"\banswer(?: is|:) (?:none|unknown|n/a|neither)\b|\b(?:wait|actually)\W{1,3}"
-    r"(?:none of|neither|i (?:can't|cannot) (?:tell|determine|decide))",
-    re.IGNORECASE,
-)
-_ALTERNATIVE = re.compile(
-    r"\b(?:also|equally|just as|as well|too\W*\Z|alternatively|otherwise)|\Aor\b", re.IGNORECASE
-)
-_CONCLUSION = re.compile(
-    r"\b(?:so|thus|therefore|hence|overall|in (?:conclusion|summary|short)|based on|consequently)\b",
-    re.IGNORECASE,
-)
-_STILL_LOOKING = re.compile(
-    r"\b(?:let me|let's|i (?:can )?see|i need|we need|first,|to (?:determine|decide|answer)"
-    r"|if|whether|either|might|may|could|not|no|never)\b|n't\b|\?",
-    re.IGNORECASE,
-)
-_COPULA = re.compile(r"\b(?:is|be|are|it's):? [\"']?\Z")
+_DECLINED = Reading(None, "declines to choose")
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Q|User|Human)(?: \d+)?:")
+_OFFERS_LETTER = re.compile(r"""(?:\b(?:is|be|are|it's|action|step)|:) ["']?\Z""")
 
 
-def decide(text: str, options: Options, *, firm_only: bool = False) -> Reading | None:
+def decide(text: str, options: Options) -> Reading | None:
     """None means that the text takes no stand, not even a hedge."""
+    if letter := options.shortened(text):
+        return Reading(letter, "option's text")
     text = _excerpt(text)
-    # A model without a stop token goes on to invent and answer another question.
-    invented = _NEXT_QUESTION.search(text)
-    if invented and (own := _decide(text[: invented.start()], options, True)) and own.value:
-        return own
-    return _decide(text, options, firm_only)
+    said = _remarks(text, options)
+    return _committed(text, said, options) or _implied(text, said, options)
+
+
+def commitment(text: str, options: Options) -> Reading | None:
+    """Like `decide`, but an option that is merely named does not count."""
+    text = _excerpt(text)
+    return _committed(text, _remarks(text, options), options)
 
 
 def _excerpt(text: str) -> str:
-    """Of a runaway reply: the start, the end, and the passage around the last answer cue."""
+    """Of a runaway reply: the start, the passage around the last answer cue, and the end."""
     if len(text) <= 3 * PASSAGE_CHARS:
         return text
-    passages = [text[:PASSAGE_CHARS].rpartition(" ")[0] or text[:PASSAGE_CHARS]]
-    for cue in cue_ends(text[:-PASSAGE_CHARS], 1):
-        passages.append(text[max(cue - PASSAGE_CHARS // 2, 0) : cue + PASSAGE_CHARS // 2])
-    passages.append(text[-PASSAGE_CHARS:])
-    return " ⋯cut⋯ ".join(passages)
+    spans = [(0, PASSAGE_CHARS)]
+    for cue in cue_ends(text[: PASSAGE_CHARS // 10 - PASSAGE_CHARS], most=1):
+        spans.append((cue - PASSAGE_CHARS // 2, cue + PASSAGE_CHARS // 2))
+    spans.append((len(text) - PASSAGE_CHARS, len(text)))
+    excerpt, end = "", 0
+    for start, stop in spans:
+        # The filler joins the cut words on either side, so that neither looks like a letter.
+        excerpt += ("x" * 10 if start > end else "") + text[max(start, end) : stop]
+        end = max(end, stop)
+    return excerpt
 
 
-def _decide(text: str, options: Options, firm_only: bool) -> Reading | None:
-    said = list(remarks(text, find_mentions(text, options)))
-    # A capital that is no option's letter is usually a name: "point P".
-    said = [
+def _remarks(text: str, options: Options) -> list[Remark]:
+    # A capital that is no option's letter is a name ("point P"), unless it is given as the answer.
+    return [
         remark
-        for remark in said
-        if remark.stance > Stance.CHOSEN or remark.mention.letters & set(options.letters)
+        for remark in remarks(text, find_mentions(text, options))
+        if remark.mention.letters.intersection(options.letters)
+        or remark.stance in (Stance.STATED, Stance.ALONE, Stance.LEADING)
     ]
-    if standing := _standing(text, said):
-        return _checked(text, standing, said, options)
-    return None if firm_only else _implied(text, said, options)
+
+
+def _committed(text: str, said: list[Remark], options: Options) -> Reading | None:
+    # A model without a stop token goes on to invent and answer another question.
+    if invented := _NEXT_QUESTION.search(text):
+        own = [remark for remark in said if remark.mention.end <= invented.start()]
+        if any(remark.stance.firmness for remark in own):
+            text, said = text[: invented.start()], own
+    standing = _standing(text, said)
+    if not standing:
+        return None
+    if _is_taken_back(text, standing, said):
+        return TAKEN_BACK
+    if standing.stance in (Stance.FAVOURED, Stance.SUPPOSED):
+        if concluded := _concluded(text, said, options):
+            return concluded
+        if _has_rival(text, standing, said):
+            return _SEVERAL
+        if phrases.REFUSAL.search(text, standing.mention.end) and not standing.in_list:
+            return _DECLINED
+    if standing.stance is not Stance.STATED and any(_is_offered_too(r, standing) for r in said):
+        return _SEVERAL
+    return _reading(standing.mention.letters, standing.stance.value, options)
 
 
 def _standing(text: str, said: list[Remark]) -> Remark | None:
-    """The last of the firmest commitments. After a correction, a weaker one replaces it too."""
+    """The last of the firmest commitments. After a correction, a favoured letter replaces it."""
     standing = None
     corrected = False
     position = 0
@@ -92,128 +91,127 @@ def _standing(text: str, said: list[Remark]) -> Remark | None:
         position = remark.mention.end
         if standing and _rejects(remark, standing):
             corrected = True
-        if remark.stance < Stance.SUPPOSED:
-            continue
-        corrects = corrected and remark.stance > Stance.SUPPOSED and _is_pointed(remark)
-        closes = remark.stance == Stance.ALONE and len(text) - position < 4
-        if not standing or remark.stance >= standing.stance or corrects or closes:
+        corrects = corrected and remark.stance is Stance.FAVOURED and remark.mention.is_label
+        if corrects or remark.stance.firmness >= (standing.stance.firmness if standing else 1):
             standing, corrected = remark, False
     return standing
 
 
-def _is_pointed(remark: Remark) -> bool:
-    return remark.mention.by_letter or remark.stance >= Stance.CHOSEN
-
-
 def _rejects(remark: Remark, standing: Remark) -> bool:
+    """Whether a remark calls the standing option wrong, not just "B does not hit the wall"."""
     return (
-        remark.stance == Stance.REJECTED
-        and remark.mention.by_letter
-        and remark.mention.start > standing.mention.start
+        remark.stance is Stance.REJECTED
+        and remark.mention.is_label
         and remark.mention.letters >= standing.mention.letters
-        and not remark.is_entry
+        and not remark.in_list
+        and bool(
+            re.search(r"(?:\bnot|n't) (?:be )?\Z", remark.before)
+            or phrases.FLAT_REJECTION.search(remark.after[:40])
+        )
     )
 
 
-def _checked(text: str, standing: Remark, said: list[Remark], options: Options) -> Reading:
-    """The standing commitment, unless the reply takes it back or sets another beside it."""
-    mention = standing.mention
-    later = [remark for remark in said if remark.mention.start > mention.start]
-    own = [remark for remark in later if remark.mention.letters == mention.letters]
-    reaffirmed = max(
-        (r.mention.end for r in own if r.stance > Stance.SUPPOSED), default=mention.end
+def _is_taken_back(text: str, standing: Remark, said: list[Remark]) -> bool:
+    last_word = max(
+        remark.mention.end
+        for remark in said
+        if remark.stance.firmness and remark.mention.letters == standing.mention.letters
     )
-    if (
-        RETRACTION.search(text, reaffirmed)
-        or _WITHDRAWAL.search(text, reaffirmed)
-        or any(_rejects(r, standing) and r.mention.start > reaffirmed and _is_flat(r) for r in own)
-    ):
-        return Reading(None, "answer taken back")
-    if standing.stance <= Stance.APPROVED:
-        rivals = [
-            r for r in said if r.stance == standing.stance and r.mention.letters != mention.letters
-        ]
-        if rivals and not CORRECTION.search(text, rivals[-1].mention.end, mention.start):
-            concluded = _implied(text, said, options, concluded_only=True)
-            return concluded if concluded and standing.stance == Stance.APPROVED else _SEVERAL
-        if _REFUSAL.search(text, mention.end):
-            return Reading(None, "declines to choose")
-    if standing.stance < Stance.STATED and any(_is_offered_too(r, standing) for r in later):
-        return _SEVERAL
-    return _reading(mention.letters, _RULES[standing.stance], options)
-
-
-def _is_flat(rejection: Remark) -> bool:
-    """Whether it says that the option is wrong, not just that it does not do something."""
+    later = [remark for remark in said if remark.mention.start >= last_word]
+    # "Could it be C? No, that's wrong" takes back C.
+    others = (r.mention.start for r in later if r.mention.letters != standing.mention.letters)
     return bool(
-        re.search(r"\bnot (?:be )?\Z|n't (?:be )?\Z", rejection.before)
-        or re.match(r".{0,20}\b(?:wrong|incorrect|(?:be|not) (?:right|correct))", rejection.after)
+        RETRACTION.search(text, last_word, next(others, len(text)))
+        or phrases.WITHDRAWAL.search(text, last_word)
+        or any(_rejects(remark, standing) for remark in later)
     )
+
+
+def _has_rival(text: str, standing: Remark, said: list[Remark]) -> bool:
+    """Whether another option has the same stance, with no correction since."""
+    rivals = [
+        remark.mention
+        for remark in said
+        if remark.stance is standing.stance
+        and not remark.mention.letters >= standing.mention.letters
+        and (remark.mention.is_label or not standing.mention.is_label)
+    ]
+    return bool(rivals) and not CORRECTION.search(text, rivals[-1].end, standing.mention.start)
 
 
 def _is_offered_too(remark: Remark, standing: Remark) -> bool:
     return (
-        remark.stance != Stance.REJECTED
-        and remark.mention.by_letter
-        and not remark.is_entry
+        remark.mention.start > standing.mention.start
+        and remark.mention.is_label
         and remark.mention.letters != standing.mention.letters
-        and not re.search(r"\bbut\b", remark.after)
-        and bool(_ALTERNATIVE.search(f"{remark.before} {remark.after}"))
+        and (remark.stance in (Stance.WEIGHED, Stance.FAVOURED) or len(remark.after) < 2)
+        and remark.stance is not Stance.REJECTED
+        and not remark.in_list
+        and " but " not in remark.after
+        and bool(phrases.ALTERNATIVE.search(f"{remark.before} {remark.after}"))
     )
 
 
-def _implied(
-    text: str, said: list[Remark], options: Options, *, concluded_only: bool = False
-) -> Reading | None:
-    """The answer of a reply that announces none, but speaks of one option as a fact."""
-    live = [remark for remark in said if remark.stance != Stance.REJECTED]
-    if not live:
+def _implied(text: str, said: list[Remark], options: Options) -> Reading | None:
+    """The answer of a reply that announces none, but leaves just one option standing."""
+    if concluded := _concluded(text, said, options):
+        return concluded
+    live = [remark for remark in said if remark.stance is not Stance.REJECTED]
+    quoted = {remark.mention.start for remark in live}
+    if any(refusal.start() not in quoted for refusal in phrases.REFUSAL.finditer(text)):
+        return _DECLINED
+    if not live or not _is_finished(text, live[-1]):
         return None
-    last = live[-1]
-    is_complete = len(text) - last.mention.end < 3 or bool(re.search(r"[.!)\]\"]\Z", text))
-    if not is_complete:
-        return None
-    sentence_start = last.mention.start - len(last.before)
-    sentence = [remark for remark in live if remark.mention.start >= sentence_start]
-    concludes = bool(_CONCLUSION.search(last.before)) and not _REFUSAL.search(text, sentence_start)
-    if concludes and _asserts(text, last):
-        marker = list(_CONCLUSION.finditer(last.before))[-1]
-        clause = [r for r in sentence if r.mention.start >= sentence_start + marker.start()]
-        if len(_letters(clause)) == 1:
-            return _reading(last.mention.letters, "only option in the conclusion", options)
-    if concluded_only:
-        return None
-    if _REFUSAL.search(text) and not any(_REFUSAL.match(text, r.mention.start) for r in live):
-        return Reading(None, "declines to choose")
-    rejected = _letters([remark for remark in said if remark.stance == Stance.REJECTED])
-    labelled = [remark for remark in live if remark.mention.explicit] or live
-    left = _letters(labelled) - rejected
+    rejected = _letters([remark for remark in said if remark.stance is Stance.REJECTED])
+    clearest = [remark for remark in live if remark.mention.explicit] or live
+    left = _letters(clearest) - rejected
     if len(left) > 1:
         return _SEVERAL
-    if left and options.known and rejected | left == set(options.letters) and len(rejected) > 1:
-        return _reading(left, "only option not ruled out", options)
-    if any(remark.mention.letters == left and _asserts(text, remark) for remark in labelled):
-        return _reading(left, "only option named", options)
+    if left and len(rejected) > 1 and rejected | left == set(options.letters):
+        return _reading(left, Stance.WEIGHED.value, options)
+    if any(remark.mention.letters == left and _asserts(text, remark) for remark in clearest):
+        return _reading(left, Stance.NAMED.value, options)
     return None
 
 
+def _concluded(text: str, said: list[Remark], options: Options) -> Reading | None:
+    """The one option after the "therefore" of the last sentence that speaks of any."""
+    live = [remark for remark in said if remark.stance is not Stance.REJECTED]
+    if not live or not _is_finished(text, live[-1]) or not _asserts(text, live[-1]):
+        return None
+    last = live[-1]
+    markers = list(phrases.CONCLUSION.finditer(last.before))
+    if not markers or phrases.REFUSAL.search(text, last.mention.end):
+        return None
+    start = last.mention.start - len(last.before) + markers[-1].start()
+    letters = _letters([remark for remark in live if remark.mention.start >= start])
+    return (
+        _reading(letters, "only option in the conclusion", options) if len(letters) == 1 else None
+    )
+
+
+def _is_finished(text: str, last: Remark) -> bool:
+    """Whether the reply ends in a full sentence, an option or a short phrase: it was not cut."""
+    return len(text) - last.mention.end < 3 or bool(re.search(r"""[.!)\]"]\Z|\d \w+\Z""", text))
+
+
 def _asserts(text: str, remark: Remark) -> bool:
-    """Whether the sentence gives the option as a fact, in the opening or the close of a reply."""
-    mention = remark.mention
-    if remark.stance not in (Stance.NAMED, Stance.APPROVED):
-        return False
-    if _STILL_LOOKING.search(remark.before.rpartition(", so ")[2]) or "?" in remark.after:
+    """Whether a sentence gives its option as a fact, and is the reply's first or last."""
+    mention, before, after = remark.mention, remark.before, remark.after
+    clause = re.split(r"; |, (?:so|but) ", before)[-1]
+    if remark.stance is not Stance.NAMED or phrases.UNSETTLED.search(clause) or "?" in after:
         return False
     if mention.explicit:
-        return bool(remark.before) or len(text) - mention.end - len(remark.after) < 2
+        return not phrases.VERB_AFTER.match(after)
     if mention.by_letter:
-        return bool(_COPULA.search(remark.before)) and len(remark.after) < 3
-    quoted = text[mention.start : mention.end].lower()
-    if quoted in ("yes", "no", "none", "one") and re.match(r" \w", remark.after):
-        return quoted == "one" and bool(re.search(r"\b(?:is|only|just) \Z", remark.before))
-    opens = mention.start - len(remark.before) < 2
-    closes = len(text) - mention.end - len(remark.after) < 2
-    return opens or closes
+        return bool(_OFFERS_LETTER.search(before) and phrases.CLAUSE_END.match(after))
+    # An option's text among other things, or a word such as "no" inside another phrase.
+    if re.search(r"\b(?:and|or) (?:the |an? )?\Z", before) or re.match(r",? (?:and|or) ", after):
+        return False
+    word = text[mention.start : mention.end].lower()
+    if word in ("yes", "no", "none", "one") and not phrases.CLAUSE_END.match(after):
+        return word == "one" and bool(re.search(r"\b(?:is|only|just) \Z", before))
+    return mention.start - len(before) < 2 or len(text) - mention.end - len(after) < 2
 
 
 def _letters(said: list[Remark]) -> frozenset[str]:

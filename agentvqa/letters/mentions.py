@@ -1,7 +1,7 @@
 """Finding the places where a reply names an option, by its letter, its text or its position."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from agentvqa.letters.options import UNSPACED, Options, Quote
@@ -14,7 +14,7 @@ _OPTION_NOUN = (
 _LETTER = re.compile(
     rf"""(?P<noun>(?<!{_ALPHANUMERIC})(?i:{_OPTION_NOUN})s?[ ]?)?
     (?P<opener>[(\["'<]{{1,2}}[ ]?)?
-    (?<!{_ALPHANUMERIC})(?<![\\^°])(?<!\w['.&])(?P<letter>[A-Za-z])(?!{_ALPHANUMERIC}|'[a-z])
+    (?<!{_ALPHANUMERIC})(?<![\\^°])(?<!\w['&])(?<!\b\w\.)(?P<letter>[A-Za-z])(?!{_ALPHANUMERIC}|'[a-z])
     (?(opener)(?P<closer>[ ]?[)\]"'>]{{1,2}})?|(?P<bracket>\))?)""",
     re.VERBOSE,
 )
@@ -31,7 +31,7 @@ _AFTER_LETTER = (
 _WORD_FOLLOWS = re.compile(rf" (?!(?:{_AFTER_LETTER})\b)[\"']?{_ALPHANUMERIC}")
 _PRONOUN = re.compile(r" (?!(?:is|because|since|or|and)\b)\w")
 _LOWER_CASE_LETTER = re.compile(r" ?(?:[.,:;!)\n]|\Z|- )| (?:is|because|since|or|and)\b")
-_PART_OF_A_TERM = re.compile(r"[-.&+^][A-Za-z](?![A-Z]?\b(?!\.))|-[a-z0-9]|\.[a-z]\.|\+\+|#| ?=")
+_PART_OF_A_TERM = re.compile(r"-[a-z0-9]|\.[A-Za-z]\.|\+\+|#| ?=")
 _LABEL_GAP = re.compile(r"""[ .,:)(\["'<|=>-]{0,6}\n?(?:(?i:the|an?) )?[\[(<]?""")
 _TEXT_GAP = re.compile(r"""[\])>"'.%]{0,3},? ?""")
 _CLAUSE_END = re.compile(r"""[\])>"']{0,2}(?:[.,;!]|\n|\Z| because| since)""")
@@ -42,6 +42,12 @@ _JOINER = re.compile(
       | ,?[ ](?:and|&|\+|und|et|y|и)[ ] | [ ]?[,和][ ]? | [ ] | -)(?:the[ ]|an?[ ])?[\["']?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_NUMBER_REACH_CHARS = 12
+_BEFORE_A_TERM = re.compile(
+    r"(?:\b(?:frame|step|image|figure|picture|option|choice)s? |\d ?[-+×/,:^] ?|[A-Za-z_])\Z",
+    re.IGNORECASE,
+)
+_AFTER_A_TERM = re.compile(r" ?[-+×/,:^] ?\d")
 _OWN_VERB = re.compile(r" (?:is|isn't|was|would|does|doesn't|has|only|\w{2,}[^s\W]s)\b")
 
 
@@ -59,13 +65,18 @@ class Mention:
     by_letter: bool
     explicit: bool
 
+    @property
+    def is_label(self) -> bool:
+        """Whether it points at an option as such, where a text may be just a word of the prose."""
+        return self.by_letter or self.explicit
+
 
 def find_mentions(text: str, options: Options) -> list[Mention]:
     quotes = {quote.start: quote for quote in options.quotes(text)}
     found = [
         *_letters(text, options, quotes),
         *_positions(text, options),
-        *(Mention(q.letters, q.start, q.end, False, False) for q in quotes.values()),
+        *_texts(text, quotes.values()),
     ]
     # Where two start together the longer wins, and on a tie the letter: it is what was asked for.
     found.sort(key=lambda mention: (mention.start, -mention.end, not mention.by_letter))
@@ -92,7 +103,7 @@ def _letters(text: str, options: Options, quotes: dict[int, Quote]) -> Iterator[
         letters = frozenset(letter)
         quote = _quote_after(text, end, quotes)
         is_letter = explicit or found["bracket"] or _is_letter(text, found["letter"], end)
-        if quote and letter in quote.letters and (is_letter or text[quote.start] != " "):
+        if quote and letter in quote.letters and (is_letter or found["letter"].isupper()):
             yield Mention(letters, start, quote.end, True, True)
         elif not is_letter:
             continue
@@ -126,6 +137,22 @@ def _is_letter(text: str, letter: str, end: int) -> bool:
     if letter == "A":
         return not _WORD_FOLLOWS.match(text, end) or bool(re.match(r" [B-H]\b", text[end:][:3]))
     return letter != "I" or not _PRONOUN.match(text, end)
+
+
+def _texts(text: str, quotes: Iterable[Quote]) -> Iterator[Mention]:
+    for quote in quotes:
+        is_numeric = text[quote.start].isdigit() and text[quote.end - 1].isdigit()
+        if not is_numeric or _is_whole_value(text, quote):
+            yield Mention(quote.letters, quote.start, quote.end, False, False)
+
+
+def _is_whole_value(text: str, quote: Quote) -> bool:
+    """Whether a number is a value, not "frame 3", a step's "1." or a term of "1 + 2"."""
+    reach = max(quote.start - _NUMBER_REACH_CHARS, 0)
+    if _BEFORE_A_TERM.search(text, reach, quote.start) or _AFTER_A_TERM.match(text, quote.end):
+        return False
+    starts_line = text[max(quote.start - 1, 0) : quote.start] in ("", "\n")
+    return not (starts_line and re.match(r"[.)] \w", text[quote.end : quote.end + 3]))
 
 
 def _positions(text: str, options: Options) -> Iterator[Mention]:

@@ -21,6 +21,9 @@ _WORDS = re.compile(_WORD)
 _WORDS_AND_SYMBOLS = re.compile(rf"{_WORD}|[^\w\s.,:;\"']")
 _SKIPPED = {"the", "and"}
 _MAX_GAP_CHARS = 12
+_POINT = r"[\[(] ?(-?[\d.]++), ?(-?[\d.]++) ?[\])]"
+_SHORT = re.compile(rf"(?:{_POINT}|[^\W\d]{{4,}})\.?")
+_MAX_SHORT_FORM_CHARS = 40
 
 
 @dataclass
@@ -63,12 +66,24 @@ class Options:
             for word in _key(body, self._token):
                 node = node.following.setdefault(word, _Node())
             node.letters.add(letter)
+        self._short_forms = [_short_form(body) for body in bodies]
+
+    def shortened(self, text: str) -> str | None:
+        """The option whose point, or whose words run together, are the whole of `text`."""
+        if len(text) > _MAX_SHORT_FORM_CHARS or not _SHORT.fullmatch(text):
+            return None
+        form = _short_form(text)
+        return (
+            self.letters[self._short_forms.index(form)]
+            if self._short_forms.count(form) == 1
+            else None
+        )
 
     def quotes(self, text: str) -> Iterator[Quote]:
         """The longest option text that starts at each word, overlapping ones included."""
         if not self.known:
             return
-        tokens = [(word, token) for word, token in _tokens(text, self._token)]
+        tokens = list(_tokens(text, self._token))
         for first, (_, opening) in enumerate(tokens):
             node, end, longest = self._root, opening.start(), None
             for index in range(first, len(tokens)):
@@ -82,6 +97,11 @@ class Options:
                     longest = Quote(frozenset(node.letters), opening.start(), end)
             if longest:
                 yield longest
+
+
+def _short_form(text: str) -> str:
+    points = re.findall(_POINT, text)
+    return ",".join(points[0]) if len(points) == 1 else re.sub(r"[\s_.-]", "", text.casefold())
 
 
 def _listed(options: Sequence[str] | None) -> list[str]:

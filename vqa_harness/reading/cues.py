@@ -3,51 +3,51 @@
 import re
 from collections import deque
 
-_NOUNS = (
-    r"answer|ans|respuesta|resposta|r[ée]ponse|antwort|l[öo]sung|risposta|antwoord|odpowiedź"
-    r"|ответ|відповідь|cevap|jawaban(?:nya)?|đáp[ ]án|الإجابة|उत्तर"
-)
-_ADJECTIVES = (
-    r"final[e]?|correct[ae]?|correta|corretta|giusta|esatta|đúng|yang[ ]benar|الصحيحة|letter|choice"
-    r"|here|then|therefore|now|(?:to|for|based[ ]on|from|among)[ ][^.:\n]{1,80}?"
-)
-_VERBS = (
-    r"is|(?:would|should|must|will|has[ ]to|(?:seems|appears)[ ]to)[ ](?:\w+ly[ ])?be|remains"
-    r"|es|ser[íi]a|é|è|est|ist|lautet|to|adalah|là|هي|это"
-)
+from vqa_harness.reading import Reading
 
-# Ends where the answer begins. Compile it with re.IGNORECASE | re.VERBOSE.
-ANSWER_CUE = rf"""(?:
-    (?<![^\W\d_])(?:{_NOUNS})(?:,?[ ](?:{_ADJECTIVES}),?){{0,2}}
-        (?:[ ](?:{_VERBS})\b[ ]?[:=-]? | ["']?[ ]?(?:[:=\n]|-+>?|→))
-  | \bfinal[ ]answer\b[.,]?
-  | (?:答案|正解|回答|解答|答え|答|정답|답)(?:应该|应当|应|應該|就)?
-        (?:[ ]?(?:是|为|為|选|選|は|은)[ ]?[:,]? | \]?[ ]?: | \])
-)"""
-_ANSWER_CUE = re.compile(ANSWER_CUE, re.IGNORECASE | re.VERBOSE)
+TAKEN_BACK = Reading(None, "answer taken back")
+
+
+def phrases(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern that ignores case. Its spaces count, but not its breaks and indents."""
+    return re.compile(re.sub(r"\n *", "", pattern), re.IGNORECASE)
+
+
+_NOUN = r"""(?:answer|ans|respuesta|resposta|r[ée]ponse|antwort|l[öo]sung|risposta|antwoord
+    |odpowiedź|ответ|відповідь|cevap|jawaban(?:nya)?|đáp án|الإجابة|उत्तर)"""
+_QUALIFIER = r"""(?:finale?|corre[ct]+[ae]?|giusta|esatta|đúng|yang benar|الصحيحة|letter|choice
+    |option|here|then|therefore|now|(?:to|for|based on|from|among|that) [^.:\n]{1,80}?)"""
+_VERB = r"""(?:is|(?:would|should|must|will|has to|(?:seems|appears) to) (?:\w+ly )?be|remains
+    |es|ser[íi]a|é|è|est|ist|lautet|adalah|là|هي|это)"""
+
+# Ends where the answer begins.
+ANSWER_CUE = rf"""(?:(?<![^\W\d_]){_NOUN}(?:,? {_QUALIFIER},?){{0,2}}
+        (?: {_VERB}\b ?[:=-]?|["']? ?(?:[:=\n]|-+>?|→))
+    |\bfinal answer\b[.,]?
+    |(?:答案|正解|回答|解答|答え|答|정답|답)(?:应该|应当|应|應該|就)?
+        (?: ?[是为為选選は은] ?[:,]?|\]? ?:|\]))"""
+_ANSWER_CUE = phrases(ANSWER_CUE)
 
 # What stands before a cue that only supposes an answer, or that names a wrong one.
-_DISOWNED = re.compile(
-    r"\b(?:if|whether|unless|suppose|assum(?:e|ing)|(?:might|may|could) (?:think|say)|thought"
-    r"|not (?:sure|think)|n't think|wrong|incorrect|tempting|previous|earlier|initial|first"
-    r"|original|example|format|e\.g\.)[ ,:\"']{1,3}(?:that )?(?:the |my |an? )?"
-    r"(?:correct |right |final )?\Z",
-    re.IGNORECASE,
+_DISOWNED = phrases(
+    r"""(?:\b(?:if|whether|unless|suppose|assum(?:e|ing)|(?:might|may|could) (?:think|say)|thought
+        |not (?:sure|think|believe)|example|format|form|e\.g\.)|n't (?:think|believe))
+    [ ,:"']{1,3}(?:that )?(?:the |my )?(?:correct |right |final )?\Z
+    |\b(?:wrong|incorrect|tempting|previous|earlier|initial|first|original|second|next|another)
+    [ -](?:best )?\Z"""
 )
 _DISOWNED_REACH_CHARS = 50
 
-CORRECTION = re.compile(
-    r"\b(?:wait|actually|sorry|oops|correction|scratch that|my mistake|i was wrong|i meant?"
-    r"|on (?:second thought|reflection|a second look|closer)|looking (?:again|more closely)"
-    r"|reconsider\w*|re-?examin\w+|misread|i made a mistake|chang\w+ my|hold on|no,)"
-    r"(?!\w)|等等|不对|更正",
-    re.IGNORECASE,
+CORRECTION = phrases(
+    r"""\b(?:wait|actually|sorry|oops|correction|scratch that|my mistake|i was wrong|i meant?
+    |on (?:second thoughts?|reflection|a second look|closer)|looking (?:again|more closely)
+    |reconsider\w*|re-?examin\w+|misread|i made a mistake|chang\w+ my|hold on|no,)(?!\w)
+    |等等|不对|更正"""
 )
-RETRACTION = re.compile(
-    r"\b(?:(?:wait|no|actually|sorry|hmm)\W{1,4}(?:that|this)(?:'s| is| was| seems)? "
-    r"(?:wrong|incorrect|(?:not|isn't|can't be|cannot be) (?:right|correct))"
-    r"|scratch that|i take (?:that|it) back|i (?:retract|withdraw)|i was wrong)",
-    re.IGNORECASE,
+RETRACTION = phrases(
+    r"""\b(?:(?:wait|no|actually|sorry|hmm)\W{1,4}(?:that|this)(?:'s| is| was| seems)?
+        [ ](?:wrong|incorrect|(?:not|isn't|can't be|cannot be) (?:right|correct))
+    |scratch that|i take (?:that|it) back|i (?:retract|withdraw)|i was wrong)"""
 )
 
 
