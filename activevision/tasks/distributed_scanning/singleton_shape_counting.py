@@ -18,8 +18,8 @@ QUESTION = (
     "Irregular shapes of one size are scattered over the picture. Two of them are twins if one "
     "could be slid onto the other, without turning or flipping it, so that their outlines "
     "coincide. Most shapes have one twin or several. Shapes that are not twins may look alike, "
-    "but some part of their outlines plainly differs. Go by outline alone, and ignore texture, "
-    "tint and shadow. How many shapes have no twin anywhere in the picture?"
+    "but some part of their outlines plainly differs. Go by outline alone, and ignore colour, "
+    "texture and shadow. How many shapes have no twin anywhere in the picture?"
 )
 
 MARGIN_PX = 26

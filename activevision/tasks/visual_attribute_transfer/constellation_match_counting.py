@@ -27,10 +27,10 @@ QUESTION = (
     '"Field", are many dots at the same scale. A copy is a group of {dots} dots in the field that '
     "form the whole pattern at the same size. A copy may be tilted by up to 20 degrees either "
     "way, and each of its dots may be off by a small part of a dot's width. A group that is "
-    "mirrored, turned much further, or has a dot out of place by more than a dot's width is not "
-    "a copy. Stray dots may lie close to a copy, and no two copies share a dot. Only the dots' "
-    "positions matter: ignore texture, tint and shadow. How many copies are in the field? Do not "
-    "count the template itself."
+    "mirrored, turned much further, or has a dot plainly out of place is not a copy. Stray dots "
+    "may lie close to a copy, and no two copies share a dot. Only the dots' positions matter: "
+    "ignore colour, texture and shadow. How many copies are in the field? Do not count the "
+    "template itself."
 )
 
 DOT_RADIUS_PX = 7.5
@@ -44,6 +44,8 @@ COPY_TURN_DEG = 17
 COPY_JITTER_PX = 2.5
 OTHER_TURN_DEG = 35
 OTHER_RMS_PX = 9
+FAR_TURN_DEG = 75
+MIRRORED_SHARE, TURNED_SHARE = 0.25, 0.2  # of the near misses; the rest have one dot moved
 MOVED_DOT_PX = (28, 42)
 STRAY_SPOTS = 3000
 SPARE_STRAYS = 20
@@ -116,10 +118,10 @@ def _near_miss(rng: Generator, pattern: Points) -> Points | None:
     """The pattern mirrored, turned far or with one dot moved, if that is plainly no copy."""
     for _ in range(TRIES):
         kind = rng.random()
-        if kind < 0.25:
+        if kind < MIRRORED_SHARE:
             dots = turned(mirrored(pattern), np.pi * rng.integers(2))
-        elif kind < 0.45:
-            dots = turned(pattern, np.radians(rng.uniform(75, 285)))
+        elif kind < MIRRORED_SHARE + TURNED_SHARE:
+            dots = turned(pattern, np.radians(rng.uniform(FAR_TURN_DEG, 360 - FAR_TURN_DEG)))
         else:
             dots = pattern.copy()
             step = np.array([rng.uniform(*MOVED_DOT_PX), 0])

@@ -12,7 +12,7 @@ QUESTION = (
     "A vertical line divides the picture into panels A and B. Every shape in A has a partner at "
     "the same place in B. In some pairs the two outlines are exactly alike. In the others they "
     "differ: one has a bulge or a dent that its partner lacks. Go by outline alone, and ignore "
-    "texture, tint and shadow. In how many pairs do the outlines differ?"
+    "colour, texture and shadow. In how many pairs do the outlines differ?"
 )
 
 CLEARANCE_PX = 16

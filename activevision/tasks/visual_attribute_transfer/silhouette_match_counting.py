@@ -13,7 +13,7 @@ QUESTION = (
     "many shapes at the same scale. A shape is a copy if the template could be slid onto it, "
     "without turning or flipping, so that their outlines coincide. A shape that is turned, "
     "mirrored, or has a bulge or a dent that the template lacks is not a copy. Go by outline "
-    "alone, and ignore texture, tint and shadow. How many copies are in the field? Do not count "
+    "alone, and ignore colour, texture and shadow. How many copies are in the field? Do not count "
     "the template itself."
 )
 

@@ -12,7 +12,7 @@ QUESTION = (
     "A vertical divider splits the picture into panels A and B. Every curved line in A has a "
     "partner at the same place in B. In some pairs the two lines take exactly the same course. "
     "In the others they differ: some part of one is bent differently from its partner. Go by the "
-    "course of each line alone, and ignore texture, tint and shadow. In how many pairs do the "
+    "course of each line alone, and ignore colour, texture and shadow. In how many pairs do the "
     "lines differ?"
 )
 

@@ -13,7 +13,7 @@ QUESTION = (
     '"Field", are many curved lines at the same scale. A line is a copy if the template could be '
     "slid onto it, without turning or flipping, so that they coincide from end to end. A line "
     "that is turned, mirrored, or bent differently in any part is not a copy. Go by the course of "
-    "each line alone, and ignore texture, tint and shadow. How many copies are in the field? Do "
+    "each line alone, and ignore colour, texture and shadow. How many copies are in the field? Do "
     "not count the template itself."
 )
 

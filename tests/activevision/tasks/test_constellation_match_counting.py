@@ -1,0 +1,62 @@
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
+
+from activevision.scene import Disc, Label
+from tests.activevision.tasks.comparing import (
+    centred,
+    divider_x,
+    every_level,
+    items,
+    tagged_numbers,
+)
+
+
+def resemblances(template, field):
+    """Lay the template on every dot at many angles, and fit it to the dots that it comes near.
+
+    Yields each group of dots with its tilt in degrees and each dot's distance from its place.
+    """
+    angles = np.radians(np.arange(-36, 37, 4))
+    turns = np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]])
+    laid = field[:, None, None] + (template - template[0]) @ turns.transpose(2, 0, 1)
+    _, nearest = KDTree(field).query(laid.reshape(-1, len(template), 2), distance_upper_bound=28)
+    for group in np.unique(nearest[(nearest < len(field)).all(1)], axis=0):
+        turn, _ = orthogonal_procrustes(centred(template), centred(field[group]))
+        if len(set(group)) == len(group) and np.linalg.det(turn) > 0:
+            misses = np.hypot(*(centred(template) @ turn - centred(field[group])).T)
+            yield group, abs(np.degrees(np.arctan2(turn[0, 1], turn[0, 0]))), misses
+
+
+@every_level
+def test_the_answer_counts_clear_copies_and_nothing_else_comes_close(difficulty, seeds):
+    for item in items("constellation_match_counting", difficulty, seeds):
+        scene = item.scene
+        (radius,) = {disc.radius for disc in scene.select(Disc)}
+        dots = np.array([disc.centre for disc in scene.select(Disc)])
+        template, field = dots[dots[:, 0] < divider_x(scene)], dots[dots[:, 0] > divider_x(scene)]
+        assert f"pattern of {len(template)} dots" in item.question
+
+        copies = []
+        for group, tilt, misses in resemblances(template, field):
+            if tilt <= 20 and misses.max() <= radius * 2 / 3:
+                copies.append(group)
+            else:
+                assert tilt > 35 or np.sqrt(np.mean(misses**2)) > 8.95
+        assert len(copies) == int(item.answer)
+        assert len(np.unique(copies)) == len(copies) * len(template)
+        assert tagged_numbers(item) == list(range(1, len(copies) + 1))
+
+        assert pdist(dots).min() > 2 * radius + 14
+        assert np.abs(dots[:, 0] - divider_x(scene)).min() > radius + 20
+        assert dots[:, 1].min() > max(label.box[3] for label in scene.select(Label)) + radius + 20
+        assert (dots.max(0) < np.array([scene.width, scene.height]) - radius - 20).all()
+
+
+def test_the_number_of_dots_is_the_same_for_every_answer():
+    scenes = {
+        item.answer: item.scene for item in items("constellation_match_counting", 3, range(8))
+    }
+    assert len(scenes) > 2
+    assert len({len(scene.select(Disc)) for scene in scenes.values()}) == 1
