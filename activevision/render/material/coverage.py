@@ -61,10 +61,10 @@ def of_lines(rng: Generator, lines: list[Line], size: Size, woven: bool) -> list
     return [_topmost(layer, layer.radius * layer.dome + layer.cover, size) for layer in layers]
 
 
-def of_solids(solids: list[Area | Disc], size: Size) -> list[Coverage]:
+def of_solids(solids: list[Area | Disc], size: Size) -> Coverage:
     found = _joined([_inside(index, solid, size) for index, solid in enumerate(solids)])
     # The last shape is on top, except where its soft edge would let the ground through.
-    return [_topmost(found, found.cover + (found.owner / len(solids)).astype("f4") / 256, size)]
+    return _topmost(found, found.cover + (found.owner / len(solids)).astype("f4") / 256, size)
 
 
 def _near(

@@ -67,7 +67,7 @@ def _wood(rng: Generator, size: Size, knots: int = 0) -> Surface:
     albedo = mix((104, 84, 66), (120, 113, 104), step(weather, -2, 2))
     checks = step(fibres, -1.7, -2.7)
     pores = stretched(rng, GRAIN, size, 1, 5)
-    albedo *= 1.03 + 0.06 * fibres + 0.045 * pores - 0.14 * rings - 0.25 * checks - 0.45 * core
+    albedo *= 1.03 + 0.06 * fibres + 0.045 * pores - 0.14 * rings - 0.14 * checks - 0.45 * core
     return _ground(albedo, 0.16 * fibres - 0.25 * rings)
 
 
@@ -75,12 +75,9 @@ def _sand(rng: Generator, size: Size) -> Surface:
     cloud, mottle, grain = (_noise(rng, band, size) for band in (CLOUD, MOTTLE, GRAIN))
     albedo = mix((170, 149, 120), (200, 184, 156), step(cloud + 0.25 * mottle, -1.8, 1.4))
     albedo *= 1 + 0.055 * grain - 0.2 * step(grain, -1.9, -2.8)
-    wind = rng.uniform(0, np.pi)
-    y, x = (np.arange(side, dtype=np.float32) for side in size)
-    phase = (x * float(np.cos(wind)) + y[:, None] * float(np.sin(wind))) / 7
-    phase += 2.6 * swell(rng, size, 110)
-    ripples = np.sin(phase + 0.5 * np.sin(phase)) * step(swell(rng, size, 260), -1.2, 1.2)
-    return _ground(albedo, 0.85 * ripples + 0.22 * mottle + 0.12 * _noise(rng, GRIT, size))
+    return _ground(
+        albedo, 0.9 * swell(rng, size, 24) + 0.3 * mottle + 0.12 * _noise(rng, GRIT, size)
+    )
 
 
 def _soil(rng: Generator, size: Size) -> Surface:
@@ -116,7 +113,7 @@ def _slate(rng: Generator, size: Size) -> Surface:
 
 def _paper(rng: Generator, size: Size) -> Surface:
     cloud, mottle, grain = (_noise(rng, band, size) for band in (CLOUD, MOTTLE, GRAIN))
-    albedo = mix((220, 214, 198), (198, 180, 146), step(cloud + 0.2 * mottle, -1, 3))
+    albedo = mix((218, 214, 202), (206, 194, 168), step(cloud + 0.2 * mottle, -1, 3))
     albedo *= 1 + 0.018 * grain
     wrinkles = 3.2 * np.abs(swell(rng, size, 150) + 0.04 * mottle) + 3 * swell(rng, size, 90)
     return _ground(albedo, wrinkles + 0.1 * mottle + 0.07 * _noise(rng, GRIT, size))

@@ -12,12 +12,12 @@ SUN_ELEVATION_RAD = 0.8
 # The share of the light that comes from the whole sky, whatever the slope.
 SKY = 0.34
 # A shadow's top falls by this much for each pixel that it runs along a diagonal.
-SHADOW_FALL_PX = 1.3
+SHADOW_FALL_PX = 1.7
 SHADOW_DEPTH = 0.52
 LEAF_RADIUS_PX = 24.0
 # What full sun and full shade do to red, green and blue.
 SUNLIT = (1.16, 1.14, 1.1)
-SHADED = (0.62, 0.63, 0.66)
+SHADED = (0.64, 0.64, 0.66)
 
 
 def light(rng: Generator, surface: Surface, dapple: float) -> Image.Image:
@@ -56,7 +56,7 @@ def _shadows(height: Floats, side: int) -> Floats:
         np.maximum(horizon[reach:, reach:], fallen, out=horizon[reach:, reach:])
     cast = ndimage.gaussian_filter(horizon[:, ::side], 1.1, truncate=2.5)
     contact = ndimage.uniform_filter(cast, 5)
-    depth = resized(0.65 * cast + 0.35 * contact, height.shape) - height
+    depth = resized(0.75 * cast + 0.25 * contact, height.shape) - height
     np.maximum(depth, 0, out=depth)
     return 1 - SHADOW_DEPTH * np.tanh(depth / 2.2)
 
@@ -64,11 +64,8 @@ def _shadows(height: Floats, side: int) -> Floats:
 def _sun(rng: Generator, size: Size) -> Floats:
     """How much sun reaches each pixel. The patches are too broad and soft to pass for shapes."""
     small = (size[0] // 4 + 1, size[1] // 4 + 1)
+    _, leaf = sheet(rng, heap(LEAF_RADIUS_PX / 4), small)
     boughs = swell(rng, small, 90) + 0.6 * swell(rng, small, 30)
-    leaves = boughs + 2.2 * ndimage.gaussian_filter(_leaves(rng, small), 1.6)
+    leaves = boughs + 1.9 * ndimage.gaussian_filter(leaf, 2)
     # The same share of every picture is in the sun, so that its brightness says nothing.
-    return resized(step((leaves - leaves.mean()) / (leaves.std() + 1e-6), -1.7, 0.9), size)
-
-
-def _leaves(rng: Generator, size: Size) -> Floats:
-    return sheet(rng, heap(LEAF_RADIUS_PX / 4)[1], size)
+    return resized(step((leaves - leaves.mean()) / (leaves.std() + 1e-6), -2, 1), size)

@@ -1,8 +1,4 @@
-"""The materials that shapes are made of.
-
-A line's look depends on where in the picture it lies, never on which line it is, so that colour
-cannot tell two loops apart. Solids draw theirs by lot.
-"""
+"""The materials that shapes are made of."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +8,6 @@ from numpy.random import Generator
 
 from activevision.render.material.coverage import Coverage
 from activevision.render.material.noise import (
-    CLOUD,
     GRAIN,
     GRIT,
     MOTTLE,
@@ -27,9 +22,10 @@ from activevision.render.material.surface import Surface, flat, mix
 from activevision.scene import Colour, Role
 
 LEAF_RADIUS_PX = 2.2
-BUSH_RADIUS_PX = 6.0
+BUSH_RADIUS_PX = 5.0
 CREASE_SPACINGS_PX = (47, 60, 75, 95, 120)
-BARE_WOOD: Colour = (160, 116, 70)
+# What is added to the colour of bark where it has peeled off.
+BARE_WOOD: Colour = (140, 104, 62)
 
 
 @dataclass(frozen=True)
@@ -72,7 +68,8 @@ def _twig(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     knots = step(sample(rng, tile(GRIT), 0.8 * length, 0.4 * at.across), 1.1, 1.9)
     peeled = step(noise_at(rng, MOTTLE, at, zoom=2) + 0.25 * bark, 0.4, 0.9)
     # Bark stays along the edges, so that a bare stretch cannot pass for a gap.
-    colour = mix(colour, 0.4 * colour + flat(BARE_WOOD, bark), peeled * step(at.dome, 0.55, 0.85))
+    bare = colour + (1 - colour / 255) * flat(BARE_WOOD, bark)
+    colour = mix(colour, bare, peeled * step(at.dome, 0.55, 0.85))
     tone = (1 + (0.22 - 0.14 * peeled) * bark) * (1 - 0.3 * knots) * (0.62 + 0.42 * at.dome)
     relief = at.dome * (at.radius * (0.55 + 0.3 * knots) + 0.35 * bark)
     return _strand(at, colour * tone, relief)
@@ -83,10 +80,10 @@ def _hedge(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     bushes, bush = sample(rng, heap(BUSH_RADIUS_PX), at.x, at.y)
     young = step(0.6 * leaf + 0.4 * bush, 0.5, 0.95)
     colour = mix(colour, 1.3 * colour + flat((36, 26, 8), young), young)
-    tone = (0.35 + 0.85 * leaves) * (0.55 + 0.65 * bushes) * (0.7 + 0.4 * at.dome)
+    tone = (0.4 + 0.8 * leaves) * (0.5 + 0.7 * bushes)
     body = np.minimum(at.radius, 7) * at.dome
-    relief = 0.55 * body + 1.6 * leaves + 3 * bushes * at.dome
-    return Surface(colour * tone, relief, 2 + body * (0.2 + 1.0 * bushes))
+    relief = 0.15 * body + 1.5 * leaves + 4.5 * bushes * at.dome
+    return Surface(colour * tone, relief, 1.5 + 1.7 * body * bushes**2)
 
 
 def _stone(rng: Generator, at: Coverage, colour: Floats) -> Surface:
@@ -95,8 +92,8 @@ def _stone(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     turn = np.pi * lots(rng, at)
     beds = np.sin((at.x * np.cos(turn) + at.y * np.sin(turn)) / 2.6 + 1.3 * mottle)
     tone = 1 + 0.09 * mottle + 0.03 * grit + flecks + 0.12 * beds * step(lots(rng, at), 0.5, 1)
-    body = np.minimum(at.radius, 22) * at.dome
-    relief = 0.8 * body + 0.25 * mottle + 0.08 * grit
+    body = np.minimum(at.radius, 22) * np.sqrt(1 - np.abs(at.across**3))
+    relief = 0.55 * body + 0.45 * mottle + 0.1 * grit
     return Surface(colour * tone * (0.8 + 0.26 * at.dome), relief, 1.5 + np.minimum(0.8 * body, 8))
 
 
@@ -131,22 +128,9 @@ def _strand(at: Coverage, albedo: Floats, relief: Floats) -> Surface:
     return Surface(albedo * (1 + 0.06 * over - 0.3 * under), relief, height)
 
 
-def natural_colours(
-    rng: Generator, palette: tuple[Colour, ...], at: Coverage, by_lot: bool
-) -> Floats:
-    """Colours that drift through a palette across the picture, or one of them for each shape."""
-    colours = np.array(palette, np.float32).T
-    if by_lot:
-        drawn = colours[:, rng.integers(len(palette), size=at.owner.max() + 1)]
-        return (drawn * rng.uniform(0.92, 1.06, drawn.shape[1]).astype(np.float32))[:, at.owner]
-    share = step(noise_at(rng, CLOUD, at), -2, 2)
-    stops = np.linspace(0, 1, len(palette))
-    return np.array([np.interp(share, stops, channel) for channel in colours], np.float32)
-
-
 MATERIALS: dict[Role, Material] = {
     Role.PRINT: Material(
-        _print, on_light=((52, 38, 28), (84, 62, 42)), on_dark=((190, 180, 160), (226, 218, 200))
+        _print, on_light=((62, 48, 38), (88, 66, 48)), on_dark=((190, 180, 160), (226, 218, 200))
     ),
     Role.INK: Material(
         _ink, on_light=((28, 34, 66), (78, 58, 50)), on_dark=((196, 204, 210), (240, 236, 222))
