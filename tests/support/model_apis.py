@@ -46,7 +46,7 @@ class Fault:
 
 @dataclass
 class StandIn:
-    """`requests` holds the JSON body of each request for a reply; `headers` and `paths` match it."""
+    """`requests` holds the body of each request for a reply. `headers` and `paths` match it."""
 
     reply: object
     url: str = ""

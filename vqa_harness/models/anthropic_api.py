@@ -112,7 +112,7 @@ class AnthropicModel:
         except (anthropic.APIConnectionError, httpx2.RequestError) as error:
             raise faults.no_answer(error, self._endpoint) from None
         if failure.is_refusal:
-            return Reply("", "refused")
+            return faults.FILTERED
         sent = {"max_tokens": self._max_tokens, **self._parameters}
         raise faults.error_for(failure, self._endpoint, sent)
 
@@ -186,16 +186,17 @@ def _read_reply(events: Iterable[Any]) -> Reply:
     if stop is None:
         raise TransientError("The stream of the reply ended before the reply did.")
     status = _STATUS_BY_STOP.get(stop) or "ok"
-    return Reply("".join(text), status, "".join(thinking) or None, _read_usage(usage))
+    return Reply("".join(text), status, "".join(thinking) or None, read_usage(usage))
 
 
-def _read_usage(usage: dict[str, Any]) -> Usage:
+def read_usage(usage: dict[str, Any]) -> Usage:
     # Anthropic's input count leaves out what was read from the cache or written to it.
     cached = token_count(usage.get("cache_read_input_tokens"))
     stored = token_count(usage.get("cache_creation_input_tokens"))
+    details = usage.get("output_tokens_details") or {}
     return Usage(
         input_tokens=token_count(usage["input_tokens"]) + cached + stored,
         output_tokens=token_count(usage["output_tokens"]),
-        reasoning_tokens=token_count(usage.get("output_tokens_details", {}).get("thinking_tokens")),
+        reasoning_tokens=token_count(details.get("thinking_tokens")),
         cached_tokens=cached,
     )

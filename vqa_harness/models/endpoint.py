@@ -63,13 +63,14 @@ class Endpoint:
             raise keys.missing_key(self.key_variables[-1])
         return key or NO_KEY
 
-    def scrub(self, text: str) -> str:
+    @property
+    def secrets(self) -> tuple[str, ...]:
         parts = urlsplit(self.url)
         pairs = (pair.partition("=") for pair in parts.query.split("&"))
         in_url = [parts.username or "", parts.password or ""]
         in_url += [value for name, _, value in pairs if name not in _PUBLIC_QUERY]
         in_variables = [os.environ.get(name, "").strip() for name in self.key_variables]
-        return keys.scrub(text, [*in_url, *map(unquote, in_url), *in_variables])
+        return (*in_url, *map(unquote, in_url), *in_variables)
 
 
 def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:

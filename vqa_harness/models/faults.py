@@ -12,10 +12,14 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from vqa_harness.errors import FatalError, ModelError, RequestError, TransientError
+from vqa_harness.models.base import Reply, Usage
 from vqa_harness.models.endpoint import Endpoint, public_url
+from vqa_harness.models.keys import scrub
 from vqa_harness.models.options import paths
 
 MAX_MESSAGE_CHARS = 400
+# The reply for a request that a content filter turned away before any token was billed.
+FILTERED = Reply("", "refused", usage=Usage(0, 0))
 _TRANSIENT_STATUSES = (408, 409, 425, 429, 499)
 
 # Gemini words a rate limit as OpenAI words a spent quota, so "quota" alone decides nothing.
@@ -104,7 +108,7 @@ def error_for(failure: Failure, endpoint: Endpoint, parameters: Mapping[str, Any
 
 def _brief(message: str, endpoint: Endpoint) -> str:
     # Scrubbed before it is cut, or half a key could survive.
-    line = " ".join(endpoint.scrub(message).split())
+    line = " ".join(scrub(message, endpoint.secrets).split())
     line = "".join(filter(str.isprintable, line[: MAX_MESSAGE_CHARS + 1]))
     return line if len(line) <= MAX_MESSAGE_CHARS else line[:MAX_MESSAGE_CHARS] + "…"
 

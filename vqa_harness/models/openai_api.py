@@ -93,7 +93,7 @@ class OpenAIModel:
             self._check_effort_took_hold(outcome)
             return outcome
         if outcome.is_refusal:
-            return Reply("", "refused")
+            return faults.FILTERED
         raise faults.error_for(outcome, self._endpoint, self._parameters(with_limit))
 
     def close(self) -> None:

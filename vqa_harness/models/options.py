@@ -11,7 +11,7 @@ from vqa_harness.models.base import Connection, ModelSettings
 _APIS = ("openai", "anthropic", "gemini")
 # The providers that can honour each setting. Every provider takes the ones not listed.
 _TAKEN_BY = {
-    "base_url": _APIS,
+    "base_url": (*_APIS, "agent"),
     "temperature": (*_APIS, "hf"),
     "max_tokens": (*_APIS, "hf"),
     "dtype": ("hf",),

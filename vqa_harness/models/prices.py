@@ -1,7 +1,7 @@
 """What a request costs. An unknown price is None, never zero."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vqa_harness.errors import InputError
@@ -12,6 +12,7 @@ from vqa_harness.request import Request
 
 BYTES_PER_TOKEN = 4
 TOKENS_PER_TURN = 8
+SHORT_PROMPT_TOKENS = 100_000
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,27 @@ def cost_of(settings: ModelSettings, usage: Usage, price: Price | None) -> float
         return (sent + usage.output_tokens * price.output_per_million) / 1e6
     if settings.provider == "hf":
         return 0.0
+    if settings.spec.startswith("agent:codex:"):
+        return _cost_of_many(
+            replace(settings, spec=f"openai:{settings.spec.split(':', 2)[2]}"), usage
+        )
     if settings.provider not in SERVICES:
         return None
     url = SERVICES[settings.provider].url if is_official(settings) else effective_base_url(settings)
-    return listed_cost(settings.name, public_url(url or ""), usage)
+    return _listed_cost(settings.name, public_url(url or ""), usage)
 
 
-def listed_cost(name: str, url: str, usage: Usage) -> float | None:
+def _cost_of_many(settings: ModelSettings, total: Usage) -> float | None:
+    """An agent's tokens add up over many requests, and must not be priced as one long prompt."""
+    parts = max(1, math.ceil(total.input_tokens / SHORT_PROMPT_TOKENS))
+    sent = Usage(total.input_tokens // parts, 0, 0, total.cached_tokens // parts)
+    each, written = (
+        cost_of(settings, part, None) for part in (sent, Usage(0, total.output_tokens))
+    )
+    return None if each is None or written is None else parts * each + written
+
+
+def _listed_cost(name: str, url: str, usage: Usage) -> float | None:
     """The cost by the list that ships with genai-prices, for the provider at this address."""
     try:
         import genai_prices

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from vqa_harness.errors import InputError
+from vqa_harness.models.agents.agent import AgentModel
 from vqa_harness.models.anthropic_api import AnthropicModel
 from vqa_harness.models.base import Connection, Model, ModelSettings
 from vqa_harness.models.endpoint import public_url
@@ -18,6 +19,7 @@ _PROVIDERS: dict[str, Callable[[ModelSettings, Connection], Model]] = {
     "anthropic": AnthropicModel,
     "gemini": GeminiModel,
     "hf": LocalModel,
+    "agent": AgentModel,
 }
 
 
