@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from numpy.random import Generator
-from scipy.ndimage import gaussian_filter1d
+from scipy.sparse import csr_array
 from scipy.spatial import Voronoi
 
+from activevision.geometry.complex_plane import as_complex, as_points
 from activevision.geometry.scatter import scatter
 from activevision.geometry.splines import resample
 from activevision.geometry.tangles import STEP_PX, Indices
@@ -26,9 +27,10 @@ MIN_CELLS_PER_REGION = 2
 BORDER_TOLERANCE = 0.015
 MAX_SWAPS_PER_CELL = 30
 # In widths of a cell.
-ROUNDING = 0.16
+SEED_SPACING = 0.7
+ROUNDING = 0.19
 WARP_WAVE = 3.0
-WARP_SWING = 0.07
+WARP_SWING = 0.11
 
 _SIZE = np.array([WIDTH_PX, HEIGHT_PX], dtype=np.float64)
 FRAME = shapely.box(0, 0, WIDTH_PX, HEIGHT_PX)
@@ -53,7 +55,9 @@ class _Mesh:
 def partition(rng: Generator, regions: int, cells: int, border_px: float) -> Partition | None:
     """None if the borders do not reach about that length, or a region has a sliver or a neck."""
     cell_px = float(np.sqrt(_SIZE.prod() / cells))
-    seeds = scatter(rng, cells, (*np.full(2, cell_px / 4), *(_SIZE - cell_px / 4)), 0.68 * cell_px)
+    seeds = scatter(
+        rng, cells, (*np.full(2, cell_px / 4), *(_SIZE - cell_px / 4)), SEED_SPACING * cell_px
+    )
     if seeds is None:
         return None
     mesh = _mesh(seeds)
@@ -64,7 +68,7 @@ def partition(rng: Generator, regions: int, cells: int, border_px: float) -> Par
     chains = shapely.get_parts(
         shapely.normalize(shapely.line_merge(shapely.multilinestrings(walls)))
     )
-    rounded = [_rounded(shapely.get_coordinates(chain), ROUNDING * cell_px) for chain in chains]
+    rounded = _rounded([shapely.get_coordinates(chain) for chain in chains], ROUNDING * cell_px)
     borders = [np.round(resample(line, STEP_PX), 2) for line in _warped(rng, rounded, cell_px)]
     if min(np.hypot(*(line[0] - line[-1])) for line in borders) < MIN_JUNCTION_SPACING_PX:
         return None
@@ -146,13 +150,20 @@ def _hangs_together(cells: list[int], walls: dict[int, dict[int, float]]) -> boo
     return len(reached) == len(cells)
 
 
-def _rounded(chain: Points, radius_px: float) -> Points:
-    """Blur the corners away. Mirroring the chain through each end keeps that end in place."""
-    line = resample(chain, STEP_PX)
-    pad = int(4 * radius_px / STEP_PX) + 1
-    padded = np.pad(line, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd")
-    blurred = gaussian_filter1d(padded, radius_px / STEP_PX, axis=0)[pad + 1 : -pad - 1]
-    return np.vstack([chain[0], blurred, chain[-1]])
+def _rounded(chains: list[Points], radius_px: float) -> list[Points]:
+    """Let the borders shrink a little, like a foam: bends soften and junctions open up evenly."""
+    lines = [resample(chain, STEP_PX) for chain in chains]
+    cuts = np.cumsum([len(line) for line in lines])[:-1]
+    places, nodes = np.unique(as_complex(np.round(np.concatenate(lines), 6)), return_inverse=True)
+    links = np.delete(np.column_stack([nodes[:-1], nodes[1:]]), cuts - 1, axis=0)
+    links = np.vstack([links, links[:, ::-1]])
+    pull = csr_array((0.5 / np.bincount(links[:, 0])[links[:, 0]], (links[:, 0], links[:, 1])))
+    start = points = as_points(places)
+    # An end on the picture's edge may only slide along it.
+    held = (start == 0) | (start == _SIZE)
+    for _ in range(round(2 * (radius_px / STEP_PX) ** 2)):
+        points = np.where(held, start, 0.5 * points + pull @ points)
+    return np.split(points[nodes], cuts)
 
 
 def _warped(rng: Generator, lines: list[Points], cell_px: float) -> list[Points]:
@@ -164,7 +175,7 @@ def _warped(rng: Generator, lines: list[Points], cell_px: float) -> list[Points]
         cos, sin = np.cos(heading), np.sin(heading)
         ripple = np.sin(points @ [cos, sin] * 2 * np.pi / (WARP_WAVE * scale) + phase)
         freedom = np.tanh(np.minimum(points, _SIZE - points) / (0.5 * cell_px))
-        points = points + WARP_SWING * 2 * scale * np.outer(ripple, [-sin, cos]) * freedom
+        points = points + WARP_SWING * scale * np.outer(ripple, [-sin, cos]) * freedom
     return np.split(points, np.cumsum([len(line) for line in lines])[:-1])
 
 

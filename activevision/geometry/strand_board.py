@@ -12,22 +12,29 @@ from functools import cache
 from typing import TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from activevision.geometry.complex_plane import Complex
-from activevision.geometry.tangles import Indices
+from activevision.geometry.tangles import STEP_PX, Indices
 from activevision.scene import HEIGHT_PX, WIDTH_PX, Points
 
 Directions: TypeAlias = NDArray[np.uint32]
+Bookmark: TypeAlias = tuple[int, int]
 
 CELL_PX = 4
 # Paths may be looked up this far outside the picture.
 APRON_PX = 240
 STEEP_DEG = 50
-CROSSING_BERTH_PX = 30
+CROSSING_BERTH_PX = 36
 # Wide enough that a strand cannot step over another without a point on it.
 CORE_PX = 5
+SHIFTS_TRIED = 3000
+SHIFTS_KEPT = 80
+CROWD_RADIUS_PX = 170
+WAYMARK_STEPS = 16
 
+_WAYMARK_WEIGHT = WAYMARK_STEPS * STEP_PX / CROWD_RADIUS_PX
 _COLUMNS = (WIDTH_PX + 2 * APRON_PX) // CELL_PX
 _ROWS = (HEIGHT_PX + 2 * APRON_PX) // CELL_PX
 # A cell holds one bit for each direction in half a turn.
@@ -49,6 +56,7 @@ class StrandBoard:
         barred[inset:-inset, inset:-inset] = 0
         self._barred = barred.ravel()
         self._cores = np.zeros_like(self._barred)
+        self._waymarks: Complex = np.empty(0, dtype=np.complex128)
         self._history: list[tuple[Directions, Indices, Directions]] = []
 
     def allows(self, places: Complex, angles_rad: Points) -> NDArray[np.bool_]:
@@ -58,29 +66,42 @@ class StrandBoard:
     def is_empty(self, places: Complex) -> NDArray[np.bool_]:
         return np.asarray(self._barred[_cells(places)] == 0)
 
-    def fitting_shifts(self, places: Complex, angles_rad: Points, shifts: Complex) -> Complex:
-        """Those shifts, rounded to whole cells, that move a whole path to where it may run."""
-        shifts = np.round(shifts / CELL_PX)
-        moves = (shifts.imag * _COLUMNS + shifts.real).astype(np.intp)
-        cells, bits = _cells(places), _BITS[_sectors(angles_rad)]
+    def fitting_shifts(self, rng: Generator, places: Complex, angles_rad: Points) -> Complex:
+        """A few random shifts that move a whole path to where it may run."""
+        home = self.margin_px * (1 + 1j) - complex(places.real.min(), places.imag.min())
+        spare_px = np.array([WIDTH_PX - np.ptp(places.real), HEIGHT_PX - np.ptp(places.imag)])
+        spare = (spare_px - 2 * self.margin_px) / CELL_PX
+        if spare.min() <= 0:
+            return places[:0]
+        columns, rows = (rng.random((2, SHIFTS_TRIED)) * spare[:, None]).astype(np.intp)
+        moves = rows * _COLUMNS + columns
+        cells, bits = _cells(places + home), _BITS[_sectors(angles_rad)]
         alive = np.arange(len(moves))
-        # A few points from all round the path rule out most shifts, so they go first.
-        stride = max(len(cells) // 6, 1)
-        for first in np.argsort(np.arange(stride) * 0.618 % 1):
-            found = self._barred[cells[first::stride, None] + moves[alive]]
-            alive = alive[~(found & bits[first::stride, None]).any(axis=0)]
+        # A few points from all round the path rule out most shifts, so they go first. Where there
+        # is so much room that they do not, the surplus is dropped untested.
+        order = np.argsort(np.arange(len(cells)) * 0.618034 % 1)
+        for done, batch in enumerate(np.split(order, [4, 8, 16, 32, 64])):
+            alive = alive[: max(SHIFTS_TRIED >> done, SHIFTS_KEPT)]
+            found = self._barred.take(cells[batch, None] + moves[alive])
+            alive = alive[~(found & bits[batch, None]).any(axis=0)]
             if not len(alive):
                 break
-        return np.asarray(shifts[alive] * CELL_PX)
+        return np.asarray(home + (columns[alive] + 1j * rows[alive]) * CELL_PX)
 
     def crosses(self, places: Complex, angles_rad: Points) -> NDArray[np.bool_]:
         """Whether each place of an allowed path lies on a strand that it crosses."""
         cores = self._cores[_cells(places)]
         return np.asarray((cores != 0) & (cores & _BITS[_sectors(angles_rad)] == 0))
 
+    def crowding(self, places: Complex) -> Points:
+        """How much strand lies around each place: about 1 on a lone straight one."""
+        nearness = 1 - abs(places[..., None] - self._waymarks) / CROWD_RADIUS_PX
+        return np.asarray(np.maximum(nearness, 0).sum(axis=-1) * _WAYMARK_WEIGHT)
+
     def lay(self, places: Complex, angles_rad: Points) -> None:
         """Add a stretch of strand."""
         self.keep_off(places[self.crosses(places, angles_rad)], CROSSING_BERTH_PX)
+        self._waymarks = np.concatenate([self._waymarks, places[::WAYMARK_STEPS]])
         shallow = _SHALLOW[_sectors(angles_rad)]
         self._stamp(self._barred, places, self.gap_px, shallow)
         self._stamp(self._cores, places, CORE_PX, shallow)
@@ -88,12 +109,14 @@ class StrandBoard:
     def keep_off(self, places: Complex, radius_px: float) -> None:
         self._stamp(self._barred, places, radius_px, np.full(len(places), _EVERY_DIRECTION))
 
-    def bookmark(self) -> int:
-        return len(self._history)
+    def bookmark(self) -> Bookmark:
+        return len(self._history), len(self._waymarks)
 
-    def rewind(self, bookmark: int) -> None:
+    def rewind(self, bookmark: Bookmark) -> None:
         """Undo all that was done since a bookmark."""
-        while len(self._history) > bookmark:
+        stamps, waymarks = bookmark
+        self._waymarks = self._waymarks[:waymarks]
+        while len(self._history) > stamps:
             layer, cells, before = self._history.pop()
             layer[cells] = before
 

@@ -10,15 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from activevision.geometry.complex_plane import Complex, as_complex, as_points
 from activevision.scene import Points
 
 STEP_PX = 6.0
 MIN_CROSSING_ANGLE_DEG = 42
 MIN_CROSSING_SPACING_PX = 26
+# Of the two crossings next to any one, the farther is this far: three would blot each other out.
+MIN_TRIANGLE_PX = 34
 # Between centre lines. Strands come closer only within the reach of a crossing.
 MIN_STRAND_GAP_PX = 21
 CROSSING_REACH_PX = 36
 END_CLEARANCE_PX = 28
+PARALLEL_DEG = 12
 
 Indices = NDArray[np.intp]
 
@@ -60,6 +64,9 @@ class Tangle:
         self._lasts = self._firsts + self._sizes - 1
         self._owners = np.repeat(np.arange(len(lines)), self._sizes)
         self._points = np.concatenate(lines)
+        onward = np.arange(1, len(self._points) + 1)
+        onward[self._lasts] = self._firsts if closed else self._lasts
+        self._moves = as_complex(self._points[onward] - self._points)
         self._tree = KDTree(self._points, balanced_tree=False)
         self._pairs, self._gaps = self._neighbours(END_CLEARANCE_PX)
         self.crossings = self._find_crossings()
@@ -69,13 +76,18 @@ class Tangle:
         crossings = self.crossings
         if not self._closed and np.isin(self._pairs, [self._firsts, self._lasts]).any():
             return False
-        close = self._points[np.unique(self._pairs[self._gaps < MIN_STRAND_GAP_PX])]
+        close_pairs = self._pairs[self._gaps < MIN_STRAND_GAP_PX]
+        close = self._points[np.unique(close_pairs)]
         if not len(crossings.points):
             return not len(close)
         if crossings.angles_deg.min() < MIN_CROSSING_ANGLE_DEG:
             return False
+        # Two steep crossings can still enclose a sliver, whose sides run parallel at its widest.
+        if (_angles_deg(self._moves[close_pairs]) < PARALLEL_DEG).any():
+            return False
         tree = KDTree(crossings.points)
-        if tree.query_pairs(MIN_CROSSING_SPACING_PX):
+        nearest, next_nearest = tree.query(crossings.points, [2, 3])[0].min(axis=0)
+        if nearest < MIN_CROSSING_SPACING_PX or next_nearest < MIN_TRIANGLE_PX:
             return False
         return bool(np.all(tree.query(close)[0] <= CROSSING_REACH_PX))
 
@@ -99,10 +111,7 @@ class Tangle:
 
     def _find_crossings(self) -> Crossings:
         pairs = self._pairs[self._gaps < 3 * STEP_PX]
-        places = self._points[:, 0] + 1j * self._points[:, 1]
-        onward = np.arange(1, len(places) + 1)
-        onward[self._lasts] = self._firsts if self._closed else self._lasts
-        starts, moves = places[pairs], places[onward[pairs]] - places[pairs]
+        starts, moves = as_complex(self._points)[pairs], self._moves[pairs]
         turns = moves[:, 0].conj() * moves[:, 1]
         with np.errstate(divide="ignore", invalid="ignore"):
             offsets = (starts[:, 1:] - starts[:, :1]).conj()
@@ -112,8 +121,14 @@ class Tangle:
         met = starts[hits, 0] + shares[hits, 0] * moves[hits, 0]
         owners = self._owners[pairs[hits]]
         return Crossings(
-            points=np.column_stack([met.real, met.imag]),
+            points=as_points(met),
             strands=owners,
             steps=pairs[hits] - self._firsts[owners] + shares[hits],
-            angles_deg=np.degrees(np.arctan2(abs(turns[hits].imag), abs(turns[hits].real))),
+            angles_deg=_angles_deg(moves[hits]),
         )
+
+
+def _angles_deg(moves: Complex) -> Points:
+    """The acute angle between the two moves of each row."""
+    turns = moves[:, 0].conj() * moves[:, 1]
+    return np.asarray(np.degrees(np.arctan2(abs(turns.imag), abs(turns.real))))

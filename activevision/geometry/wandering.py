@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from activevision.geometry.complex_plane import Complex, as_points
-from activevision.geometry.strand_board import StrandBoard
+from activevision.geometry.strand_board import Bookmark, StrandBoard
 from activevision.geometry.tangles import STEP_PX
 from activevision.scene import HEIGHT_PX, WIDTH_PX, Points
 
@@ -19,9 +19,13 @@ PATHS_TRIED = 64
 # The board learns of a stretch only when the head has left it this far behind.
 LAG_STEPS = 8
 MAX_TRIES_PER_STRIDE = 4
-# How far a path may fall short of the best one's progress to the goal and still be taken.
-WHIM_PX = 22
-GOAL_REACHED_PX = 150
+# Paths are judged by their distance from a goal, with these added.
+CROWDING_COST_PX = 45
+WOBBLE_COST_PX = 10
+WHIM_PX = 16
+GOALS_TRIED = 12
+MIN_TRIP_PX = 450
+GOAL_REACHED_PX = 140
 GOAL_PATIENCE_STRIDES = 12
 
 # Curvature runs linearly from its present value to one value for each stride ahead.
@@ -36,7 +40,7 @@ class _Growth:
     places: Complex
     angles_rad: Points
     curvature: float
-    bookmark: int
+    bookmark: Bookmark
 
 
 def free_start(rng: Generator, board: StrandBoard) -> tuple[complex, float] | None:
@@ -60,7 +64,7 @@ def wander(
     for _ in range(MAX_TRIES_PER_STRIDE * strides):
         growth = trail[-1]
         if not patience or abs(goal - growth.places[-1]) < GOAL_REACHED_PX:
-            goal, patience = _next_goal(rng, board, growth.places), GOAL_PATIENCE_STRIDES
+            goal, patience = _next_goal(rng, board, growth.places[-1]), GOAL_PATIENCE_STRIDES
         patience -= 1
         if longer := _stride(rng, board, growth, goal):
             trail.append(longer)
@@ -90,7 +94,10 @@ def _stride(rng: Generator, board: StrandBoard, growth: _Growth, goal: complex) 
     allowed = np.flatnonzero(board.allows(paths, angles).all(axis=1))
     if not len(allowed):
         return None
-    best = allowed[np.argmin(abs(paths[allowed, -1] - goal) - rng.gumbel(0, WHIM_PX, len(allowed)))]
+    tips = paths[allowed, -1]
+    wobble = (np.diff(bends[allowed] * USUAL_BEND_RADIUS_PX) ** 2).sum(axis=1)
+    costs = abs(tips - goal) + CROWDING_COST_PX * board.crowding(tips) + WOBBLE_COST_PX * wobble
+    best = allowed[np.argmin(costs - rng.gumbel(0, WHIM_PX, len(allowed)))]
 
     places = np.concatenate([growth.places, paths[best, :STRIDE_STEPS]])
     headings = np.concatenate([growth.angles_rad, angles[best, :STRIDE_STEPS]])
@@ -101,10 +108,10 @@ def _stride(rng: Generator, board: StrandBoard, growth: _Growth, goal: complex) 
     return _Growth(places, headings, float(bends[best, 1]), board.bookmark())
 
 
-def _next_goal(rng: Generator, board: StrandBoard, visited: Complex) -> complex:
-    goals = _anywhere(rng, board.margin_px + MIN_BEND_RADIUS_PX, 6)
-    novelty = abs(goals[:, None] - visited[::-STRIDE_STEPS]).min(axis=1)
-    return complex(goals[np.argmax(novelty + 0.15 * abs(goals - visited[-1]))])
+def _next_goal(rng: Generator, board: StrandBoard, head: complex) -> complex:
+    """The emptiest of a few places that are not close by."""
+    goals = _anywhere(rng, board.margin_px, GOALS_TRIED)
+    return complex(goals[np.argmin(board.crowding(goals) + 10 * (abs(goals - head) < MIN_TRIP_PX))])
 
 
 def _anywhere(rng: Generator, inset_px: float, count: int) -> Complex:

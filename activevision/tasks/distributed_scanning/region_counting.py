@@ -57,8 +57,8 @@ LEVELS = {
     1: Level(Count(3, 7), 26, 4_400, 1.0, 0, (2, 3)),
     2: Level(Count(6, 11), 40, 6_700, 0.6, 1, (3, 5)),
     3: Level(Count(10, 20), 64, 9_800, 0.3, 3, (4, 7)),
-    4: Level(Count(18, 28), 90, 12_300, 0.15, 5, (4, 8)),
-    5: Level(Count(26, 38), 120, 14_800, 0.0, 7, (4, 8)),
+    4: Level(Count(18, 28), 80, 11_800, 0.15, 5, (4, 8)),
+    5: Level(Count(26, 36), 96, 13_700, 0.0, 7, (4, 8)),
 }
 
 COLOURS: tuple[Colour, ...] = (
@@ -72,17 +72,21 @@ COLOURS: tuple[Colour, ...] = (
     (226, 170, 160),
 )
 BORDER_SPREAD = 0.04
+# Rounding shortens a border at its bends and not at its junctions: by this much less a region.
+ROUNDING_SPARED_PX = 42
 HEDGE_WIDTH_PX = (8.0, 10.0)
 # A dead end stops this far from every border, which is over three steps of any chain.
 DEAD_END_GAP_PX = 70
 DEAD_END_JUNCTION_PX = 50
+DEAD_END_PX = 110
 TIPS_TRIED = 600
 
 
 def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     level = LEVELS[difficulty]
     border_px = level.border_px * rng.uniform(1 - BORDER_SPREAD, 1 + BORDER_SPREAD)
-    land = partition(rng, answer, level.cells, border_px)
+    extra_regions = answer - (level.regions.low + level.regions.high) / 2
+    land = partition(rng, answer, level.cells, border_px - ROUNDING_SPARED_PX * extra_regions)
     if land is None:
         return None
     dead_ends = _dead_ends(rng, land, level.dead_ends)
@@ -114,8 +118,10 @@ def _dead_ends(rng: Generator, land: Partition, count: int) -> list[Points] | No
     roots = lines[nearest]
     usable = (gaps >= DEAD_END_GAP_PX) & (KDTree(junctions).query(roots)[0] >= DEAD_END_JUNCTION_PX)
     usable &= np.minimum(roots, size - roots).min(axis=1) >= DEAD_END_JUNCTION_PX
+    order = np.argsort(abs(gaps - DEAD_END_PX))
+    order = order[usable[order]]
     spurs: list[Points] = []
-    for root, tip in zip(roots[usable], tips[usable], strict=True):
+    for root, tip in zip(roots[order], tips[order], strict=True):
         if len(spurs) == count:
             break
         bow = rng.uniform(-0.08, 0.08) * (tip - root)[::-1] * [1, -1]

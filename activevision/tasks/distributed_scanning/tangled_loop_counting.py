@@ -13,12 +13,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from activevision.answer_spaces import Count
-from activevision.evidence import Evidence, tag, tint, traced
+from activevision.evidence import PALETTE, Evidence, tag, traced
 from activevision.geometry.complex_plane import Complex, as_complex, as_points
 from activevision.geometry.splines import resample
 from activevision.geometry.strand_board import CROSSING_BERTH_PX, StrandBoard
 from activevision.geometry.tangles import STEP_PX, Tangle
-from activevision.scene import HEIGHT_PX, WIDTH_PX, Ground, Line, Points, Role, Scene, Shape
+from activevision.scene import Colour, Ground, Line, Points, Role, Scene, Shape
 from activevision.task import Puzzle, Task
 
 QUESTION = (
@@ -36,24 +36,24 @@ class Level:
 
 
 LEVELS = {
-    1: Level(Count(2, 6), 6_000),
-    2: Level(Count(5, 11), 11_500),
-    3: Level(Count(10, 20), 18_000),
-    4: Level(Count(16, 26), 21_500),
-    5: Level(Count(22, 32), 24_500),
+    1: Level(Count(2, 6), 7_000),
+    2: Level(Count(5, 11), 12_500),
+    3: Level(Count(10, 20), 19_000),
+    4: Level(Count(16, 26), 23_500),
+    5: Level(Count(22, 32), 27_000),
 }
 
 ROPE_WIDTH_PX = (9.0, 11.0)
 ROPE_SPREAD = 0.04
 MARGIN_PX = 28
-GAP_PX = 26
+GAP_PX = 27
 MIN_BEND_RADIUS_PX = 30
 MIN_LOOP_PX = 380
 # The shortest wave in a loop's heading.
 MIN_WAVE_PX = 260
 OUTLINES_TRIED = 24
-POSES_TRIED = 3
-SHIFTS_TRIED = 2500
+POSES_TRIED = 4
+MAX_PX_PER_CROSSING = 450
 # A loop that finds no place is tried again this much shorter, and later loops make up for it.
 SHRINK = 0.9
 MAX_SHRINKS = 8
@@ -82,7 +82,7 @@ def _lay_loops(rng: Generator, count: int, rope_px: float) -> list[Points] | Non
         spare_px = rope_px - MIN_LOOP_PX * (count - index)
         extra_px = spare_px * shares[index] / shares[index:].sum()
         for shrinks in range(MAX_SHRINKS):
-            loop = _place(rng, board, MIN_LOOP_PX + extra_px * SHRINK**shrinks, loops)
+            loop = _place(rng, board, MIN_LOOP_PX + extra_px * SHRINK**shrinks, not loops)
             if loop is not None:
                 break
         else:
@@ -92,29 +92,27 @@ def _lay_loops(rng: Generator, count: int, rope_px: float) -> list[Points] | Non
     return loops
 
 
-def _place(
-    rng: Generator, board: StrandBoard, length_px: float, laid: list[Points]
-) -> Points | None:
+def _place(rng: Generator, board: StrandBoard, length_px: float, first: bool) -> Points | None:
     """Find a loop that fits across those already laid, and add it to the board."""
     for outline, knots in _outlines(rng, length_px):
         for _ in range(POSES_TRIED):
             turn = np.exp(2j * np.pi * rng.random())
             places = outline * turn
-            corner = complex(places.real.min(), places.imag.min()) - MARGIN_PX * (1 + 1j)
-            places -= corner
-            room = np.array([WIDTH_PX, HEIGHT_PX]) - MARGIN_PX - as_points(places).max(axis=0)
-            if room.min() <= 0:
-                continue
             angles = np.angle(np.roll(places, -1) - np.roll(places, 1))
-            shifts = as_complex(rng.random((SHIFTS_TRIED, 2)) * room)
-            shifts = board.fitting_shifts(places, angles, shifts)[:24]
-            if laid:
-                shifts = shifts[board.crosses(places + shifts[:, None], angles).any(axis=1)]
-            if len(shifts):
-                shift = shifts[np.argmin(_crowding(places + shifts[:, None], laid))]
-                board.lay(places + shift, angles)
-                board.keep_off(knots * turn - corner + shift, CROSSING_BERTH_PX)
-                return as_points(places + shift)
+            shifts = board.fitting_shifts(rng, places, angles)
+            shifts = shifts[board.is_empty(knots * turn + shifts[:, None]).all(axis=1)]
+            if not len(shifts):
+                continue
+            candidates = places + shifts[:, None]
+            crossed = board.crosses(candidates, angles)
+            crossings = np.count_nonzero(crossed & ~np.roll(crossed, 1, axis=1), axis=1)
+            good = np.flatnonzero(first | (crossings >= max(2, length_px / MAX_PX_PER_CROSSING)))
+            if len(good):
+                crowding = board.crowding(candidates[good, :: len(places) // 8]).mean(axis=1)
+                best = good[np.argmin(crowding)]
+                board.lay(candidates[best], angles)
+                board.keep_off(knots * turn + shifts[best], CROSSING_BERTH_PX)
+                return as_points(candidates[best])
     return None
 
 
@@ -146,15 +144,6 @@ def _padded(spectrum: Complex) -> Complex:
     return 8 * np.insert(spectrum, (len(spectrum) + 1) // 2, np.zeros(7 * len(spectrum)))
 
 
-def _crowding(candidates: Complex, laid: list[Points]) -> Points:
-    """How much rope lies near each candidate."""
-    if not laid:
-        return np.zeros(len(candidates))
-    rope = as_complex(np.concatenate(laid)[::16])
-    probes = candidates[:, :: candidates.shape[1] // 8, None]
-    return np.asarray(np.maximum(170 - abs(probes - rope), 0).sum(axis=(1, 2)))
-
-
 def _is_one_knotted_heap(tangle: Tangle, count: int) -> bool:
     """No loop lies apart from the rest, and at least one crosses itself."""
     first, second = tangle.crossings.strands.T
@@ -163,10 +152,17 @@ def _is_one_knotted_heap(tangle: Tangle, count: int) -> bool:
 
 
 def _evidence(loops: list[Points], tangle: Tangle) -> Evidence:
+    """Each loop numbered, and traced in a colour that no loop across it has."""
+    colours: list[Colour] = []
     marks: list[Shape] = []
-    for index, free in enumerate(tangle.free_steps(TAG_CLEARANCE_PX)):
-        spot = loops[index][free[len(free) // 2] if len(free) else 0]
-        marks += [traced(loops[index], tint(index), True), tag(str(index + 1), spot, tint(index))]
+    for index, (loop, free) in enumerate(
+        zip(loops, tangle.free_steps(TAG_CLEARANCE_PX), strict=True)
+    ):
+        taken = [colours[other] for other in tangle.crossings.along(index)[1] if other < index]
+        colour = min(PALETTE, key=lambda colour: (colour in taken, colours.count(colour)))
+        colours.append(colour)
+        spot = loop[free[len(free) // 2] if len(free) else 0]
+        marks += [traced(loop, colour, closed=True), tag(str(index + 1), spot, colour)]
     return Evidence(tuple(marks))
 
 

@@ -19,6 +19,7 @@ from activevision.answer_spaces import Walk
 from activevision.evidence import Evidence, numbered, traced
 from activevision.geometry.complex_plane import as_complex
 from activevision.geometry.label_spots import spot_beside
+from activevision.geometry.outlines import circle
 from activevision.geometry.partitions import Partition, heart, partition
 from activevision.geometry.strand_board import StrandBoard
 from activevision.geometry.tangles import Tangle
@@ -158,6 +159,8 @@ def _puzzle(
     shapes += [Line(Role.INK, border, BORDER_WIDTH_PX, WHITE) for border in zones.borders]
     shapes.append(Line(Role.ROPE, line, ROPE_WIDTH_PX))
     shapes.append(Disc(Role.MARKER, (line[0, 0], line[0, 1]), START_RADIUS_PX, GREEN))
+    # A rim, so that the dot shows on a green zone.
+    shapes.append(Line(Role.MARKER, circle(line[0], START_RADIUS_PX + 1), 2.5, WHITE, closed=True))
     evidence = Evidence((traced(line), *numbered(midways)))
     return Puzzle(QUESTION, answer, Scene(Ground.SOIL, (*shapes, *labels)), evidence)
 

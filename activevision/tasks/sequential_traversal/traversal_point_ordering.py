@@ -59,9 +59,9 @@ class Level:
 LEVELS = {
     1: Level("ABCDEF", 1_800, 0, 2),
     2: Level("ABCDEFGH", 3_600, 1, 6),
-    3: Level("ABCDEFGHIJKL", 6_000, 1, 14),
-    4: Level("ABCDEFGHIJKLMNPR", 8_000, 2, 24),
-    5: Level("ABCDEFGHIJKLMNPRTUVW", 10_000, 2, 36),
+    3: Level("ABCDEFGHIJKL", 6_000, 1, 12),
+    4: Level("ABCDEFGHIJKLMNPR", 8_000, 2, 22),
+    5: Level("ABCDEFGHIJKLMNPRTUVW", 10_000, 2, 32),
 }
 
 ROPE_WIDTH_PX = 10

@@ -1,0 +1,130 @@
+"""The three tasks in which a line is followed from one end to the other."""
+
+from itertools import groupby, pairwise
+
+import numpy as np
+import pytest
+import shapely
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+from activevision import generate
+from activevision.scene import GREEN, RED, Area, Disc, Label, Line, Role
+from activevision.tasks import TASKS
+from tests.activevision.tasks.networks import SWEEPS
+from tests.activevision.tasks.strands import (
+    Drawing,
+    assert_labels_cover_nothing,
+    assert_ropes_are_legible,
+    ropes,
+    trace,
+)
+
+
+def items(task, difficulty, seeds):
+    """Legible items, each with its answer's letters."""
+    space = TASKS[task].answers[difficulty]
+    for seed in seeds:
+        item = generate(task, seed, difficulty=difficulty)
+        letters = item.answer.split(", ")
+        assert space.shortest <= len(letters) <= space.longest
+        assert set(letters) <= set(space.alphabet)
+        assert_ropes_are_legible(item.scene)
+        assert_labels_cover_nothing(item.scene)
+        yield item, letters
+
+
+def path_from_green_dot(scene):
+    (start,) = (disc for disc in scene.select(Disc) if disc.colour == GREEN)
+    drawing = Drawing(ropes(scene))
+    path = drawing.path(drawing.walk_from(start.centre))
+    assert path.coords[0] == pytest.approx(start.centre, abs=0.02)
+    return path
+
+
+@pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
+def test_the_line_from_s_runs_through_the_answers_dots_in_order(difficulty, seeds):
+    for item, letters in items("traversal_point_ordering", difficulty, seeds):
+        scene = item.scene
+        discs, labels = scene.select(Disc), scene.select(Label)
+        distances = cdist([label.centre for label in labels], [disc.centre for disc in discs])
+        nearest, next_nearest = np.sort(distances, axis=1)[:, :2].T
+        assert (next_nearest > 2 * nearest).all()
+        dots = {label.text: discs[i] for label, i in zip(labels, distances.argmin(1), strict=True)}
+        assert dots.pop("S").colour == GREEN
+        assert {dot.colour for dot in dots.values()} == {RED}
+        assert len(dots) == 2 * len(letters) == len(discs) - 1
+
+        path = path_from_green_dot(scene)
+        places = {letter: shapely.Point(dot.centre) for letter, dot in dots.items()}
+        on_path = [letter for letter, place in places.items() if path.distance(place) < 1]
+        assert sorted(on_path, key=lambda letter: path.project(places[letter])) == letters
+
+        stretches = Drawing(ropes(scene)).stretches
+        for place in places.values():
+            own, other = np.sort(shapely.distance(place, stretches))[:2]
+            assert own < 0.1
+            assert other > 32
+
+
+@pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
+def test_line_a_crosses_the_answers_lines_in_order(difficulty, seeds):
+    for item, letters in items("line_intersection_sequencing", difficulty, seeds):
+        scene = item.scene
+        drawing = Drawing(ropes(scene))
+        walks = {}
+        for label in scene.select(Label):
+            x, y = label.centre
+            assert min(x, y, scene.width - x, scene.height - y) < 50
+            own, other = np.sort(cdist([label.centre], drawing.tips)[0])[:2]
+            assert own < 30
+            assert other > 60
+            walks[label.text] = drawing.walk_from(label.centre)
+        names = {stretch: letter for letter, walk in walks.items() for stretch, _ in walk}
+        assert len(names) == len(drawing.stretches) == sum(map(len, walks.values()))
+
+        met = []
+        for (stretch, end), onward in pairwise(walks["A"]):
+            across = set(drawing.exits[drawing.node(onward)]) - {onward, (stretch, -1 - end)}
+            (letter,) = {names[other] for other, _ in across}
+            met.append(letter)
+        assert met == letters
+
+
+@pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
+def test_the_line_from_start_visits_the_answers_zones_clearly(difficulty, seeds):
+    for item, letters in items("color_zone_sequencing", difficulty, seeds):
+        scene = item.scene
+        areas = scene.select(Area)
+        zones = [shapely.Polygon(area.points) for area in areas]
+        assert len({area.colour for area in areas}) == len(areas)
+        assert sum(zone.area for zone in zones) == pytest.approx(scene.width * scene.height)
+        names = []
+        for zone in zones:
+            inside = [x.text for x in scene.select(Label) if shapely.contains_xy(zone, *x.centre)]
+            (name,) = set(inside) - {"Start"}
+            assert "Start" not in inside or name == letters[0]
+            names.append(name)
+
+        path = path_from_green_dot(scene)
+        steps = shapely.get_coordinates(path.segmentize(3))
+        owners = np.argmax([shapely.intersects_xy(zone, *steps.T) for zone in zones], axis=0)
+        assert [names[owner] for owner, _ in groupby(owners)] == letters
+
+        # Every visit goes well into its zone, and the line keeps away from where zones meet.
+        borders = [trace(line) for line in scene.select(Line, Role.INK)]
+        visits = np.cumsum(np.diff(owners, prepend=-1) != 0)
+        depths = shapely.distance(shapely.points(steps[::2]), shapely.multilinestrings(borders))
+        assert min(ndimage.maximum(depths, visits[::2], np.unique(visits))) > 12
+        assert min(depths[0], depths[-1]) > 24
+        assert shapely.distance(path, shapely.boundary(borders)).min() > 27
+        drawing = Drawing([path, *borders])
+        assert all(drawing.shallowest_deg(node) >= 36 for node in drawing.crossings)
+
+
+@pytest.mark.parametrize(
+    "task", ["traversal_point_ordering", "line_intersection_sequencing", "color_zone_sequencing"]
+)
+def test_walks_are_longer_at_each_level(task):
+    spaces = [TASKS[task].answers[difficulty] for difficulty in range(1, 6)]
+    assert all(easier.longest < harder.shortest for easier, harder in pairwise(spaces))

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from activevision import generate
+from activevision.scene import Label, Line
+from activevision.tasks import TASKS
+from tests.activevision.tasks.networks import SWEEPS
+from tests.activevision.tasks.strands import Drawing, assert_ropes_are_legible, ropes
+
+TASK = "tangled_loop_counting"
+
+
+def loops_in(drawing):
+    unseen, loops = set(range(len(drawing.stretches))), []
+    while unseen:
+        loops.append(drawing.walk((min(unseen), 0)))
+        unseen -= {stretch for stretch, _ in loops[-1]}
+    return loops
+
+
+@pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
+def test_going_straight_on_at_every_crossing_finds_that_many_legible_loops(difficulty, seeds):
+    for seed in seeds:
+        item = generate(TASK, seed, difficulty=difficulty)
+        assert_ropes_are_legible(item.scene)
+        drawing = Drawing(ropes(item.scene))
+        loops = loops_in(drawing)
+        assert not drawing.tips
+        assert len(loops) == int(item.answer)
+
+        passed = [[drawing.node(exit) for exit in loop] for loop in loops]
+        assert any(len(set(nodes)) < len(nodes) for nodes in passed), "no loop crosses itself"
+        assert all(any(nodes.count(node) == 1 for node in nodes) for nodes in passed)
+        tags = [mark.text for mark in item.evidence.marks if isinstance(mark, Label)]
+        assert tags == [str(number + 1) for number in range(len(loops))]
+
+
+def test_twice_the_loops_take_no_more_rope():
+    rng = np.random.default_rng(0)
+
+    def rope_px(count):
+        while (puzzle := TASKS[TASK].build(rng, 3, count)) is None:
+            pass
+        assert len(puzzle.scene.select(Line)) == count
+        return sum(rope.length for rope in ropes(puzzle.scene))
+
+    few, many = (np.mean([rope_px(count) for _ in range(4)]) for count in (10, 20))
+    assert many == pytest.approx(few, rel=0.05)
