@@ -68,7 +68,7 @@ class _NalUnits:
         # MP4 and Matroska put a length before each unit; other containers put a start code.
         has_lengths = len(extradata) > length_size_at and extradata[0] == 1
         self._length_bytes = (extradata[length_size_at] & 3) + 1 if has_lengths else 0
-        self._sent: set[int] = set()
+        self._first_sets: set[int] | None = None
 
     def heads(self, data: memoryview) -> Iterator[bytes]:
         if not self._length_bytes:
@@ -84,9 +84,13 @@ class _NalUnits:
             yield _head(data[start:end])
 
     def stands_alone(self, parameter_sets: set[int]) -> bool:
-        """Whether a packet repeats every kind of parameter set that packets have carried."""
-        self._sent |= parameter_sets
-        return parameter_sets == self._sent
+        """Whether a packet repeats every kind of parameter set that the first one carried."""
+        if self._first_sets is None:
+            self._first_sets = parameter_sets
+        # A decoder that has met a new kind would still use it after seeking back.
+        if parameter_sets - self._first_sets:
+            raise UnprovenError("the decoder's settings change on the way")
+        return parameter_sets == self._first_sets
 
 
 def _head(unit: memoryview) -> bytes:

@@ -116,7 +116,7 @@ def _display_matrix(frame: av.VideoFrame) -> tuple[float, float, float, float]:
     try:
         matrix = frame.side_data.get(Type.DISPLAYMATRIX)
     except ValueError:
-        # PyAV lists no side data if it lacks a name for one kind, but it still knows the angle.
+        # av 15 lists no side data if it lacks a name for one kind, but it still knows the angle.
         angle = math.radians(frame.rotation)
         return math.cos(angle), -math.sin(angle), math.sin(angle), math.cos(angle)
     if matrix is None:

@@ -39,6 +39,8 @@ def decode_whole(path: Path, wanted: Container[int]) -> Whole:
     is_damaged = False
     reformatter = VideoReformatter()
     with open_video(path) as stream:
+        # With threads, what a decoder makes of damage differs from one pass to the next.
+        stream.codec_context.thread_count = 1
         for frame in frames_of(stream):
             is_damaged = is_damaged or frame is None or frame.is_corrupt
             if frame is None:

@@ -1,4 +1,3 @@
-import io
 import itertools
 import logging
 import wave
@@ -67,7 +66,7 @@ def assert_as_full_decode(path, times=None):
     decoded = decode_all(path)
     times = times or [time - decoded[0][1] for _, time in decoded]
     assert len(times) == len(decoded)
-    for count in (1, 5, 13, 100):
+    for count in (1, 2, 5, 13, 100):
         frames = sample_frames(path, count)
         wanted = positions(len(decoded), count)
         assert [frame.image for frame in frames] == [decoded[at][0] for at in wanted]
@@ -76,6 +75,13 @@ def assert_as_full_decode(path, times=None):
 
 def steady(frames, fps=10):
     return [number / fps for number in range(frames)]
+
+
+def prefixed(keyframe, units):
+    packet = av.Packet(units + bytes(keyframe))
+    packet.pts, packet.dts, packet.time_base = keyframe.pts, keyframe.dts, keyframe.time_base
+    packet.is_keyframe = True
+    return packet
 
 
 @pytest.fixture
@@ -133,7 +139,7 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS)
 @pytest.mark.parametrize("name", ["b-frames.mp4", "open-gop.mp4", "hevc-open-gop.mp4"])
 def test_an_edited_video_gives_the_frames_of_a_full_decode(tmp_path, name, edit):
-    source = make_video(tmp_path / name, frames=40, **SEEKABLE[name])
+    source = make_video(tmp_path / name, frames=50, **SEEKABLE[name])
     assert_as_full_decode(remux(source, tmp_path / "edited.mp4", EDITS[edit]))
 
 
@@ -171,6 +177,27 @@ def test_a_packet_without_a_picture_is_not_counted(tmp_path):
 def test_time_goes_on_where_joined_recordings_restart_the_clock(tmp_path):
     path = make_video(tmp_path / "joined.ts")
     path.write_bytes(path.read_bytes() * 2)
+    assert_as_full_decode(path, steady(40))
+
+
+@pytest.mark.parametrize("size", [(64, 48), (96, 64)])
+def test_settings_that_are_announced_once_hold_for_later_keyframes(tmp_path, size):
+    def announced_once(packets):
+        with av.open(str(second)) as container:
+            settings = container.streams.video[0].codec_context.extradata
+            later = [packet for packet in container.demux() if packet.size]
+        # The avcC box holds one SPS and one PPS, each after a length of two bytes.
+        sps_end = 8 + int.from_bytes(settings[6:8])
+        pps_end = sps_end + 3 + int.from_bytes(settings[sps_end + 1 : sps_end + 3])
+        units = b"\0\0" + settings[6:sps_end] + b"\0\0" + settings[sps_end + 1 : pps_end]
+        for packet in (joined := [prefixed(later[0], units), *later[1:]]):
+            shift = int(2 / packet.time_base)
+            packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+        return packets + joined
+
+    second = make_video(tmp_path / "second.mp4", size=size, **x264("chroma-qp-offset=8"))
+    path = remux(make_video(tmp_path / "first.mp4"), tmp_path / "joined.mp4", announced_once)
+    assert [frame.image.size for frame in sample_frames(path, 2)] == [(64, 48), size]
     assert_as_full_decode(path, steady(40))
 
 
@@ -234,18 +261,12 @@ def test_frames_are_turned_and_mirrored_as_a_player_shows_them(tmp_path, matrix,
     assert video_size(path) == expected[0].shape[1::-1]
 
 
-def test_rotation_holds_beside_side_data_that_pyav_cannot_name(tmp_path):
-    def with_exif(packets):
-        exif = Image.Exif()
-        exif[0x010F] = "A camera maker"
-        Image.fromarray(picture(0, (64, 48))).save(jpeg := io.BytesIO(), "JPEG", exif=exif)
-        packet = av.Packet(jpeg.getvalue())
-        packet.pts, packet.dts, packet.time_base = 0, 0, packets[0].time_base
-        packet.is_keyframe = True
-        return [packet, *packets[1:]]
+def test_rotation_holds_beside_side_data_that_pyav_cannot_name(tmp_path, clip):
+    def with_lcevc_message(packets):
+        message = bytes.fromhex("06 04 08 b4005000 01020304 80")
+        return [prefixed(packets[0], len(message).to_bytes(4) + message), *packets[1:]]
 
-    source = make_video(tmp_path / "source.mp4", frames=2, **SEEKABLE["mjpeg.avi"])
-    path = remux(source, tmp_path / "camera.mp4", with_exif)
+    path = remux(clip, tmp_path / "enhanced.mp4", with_lcevc_message)
     expected = np.rot90(np.asarray(decode_all(path)[0][0]), -1)
     assert np.array_equal(sample_frames(set_display_matrix(path, 0, 1, -1, 0))[0].image, expected)
 

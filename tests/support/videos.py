@@ -80,6 +80,7 @@ def decode_all(path):
     """The picture and time of every frame, unrotated. A packet that fails gives none."""
     decoded = []
     with av.open(f"file:{path}") as container:
+        container.streams.video[0].codec_context.thread_count = 1
         for packet in container.demux(video=0):
             try:
                 decoded += [(frame.to_image(), frame.time) for frame in packet.decode()]
