@@ -1,7 +1,7 @@
 """Count the areas that a network of dots and lines encloses.
 
-The network has more rings than any answer needs, each closed by a latch. Opening a latch takes
-away one area and only a few pixels of line, so the totals say next to nothing about the answer.
+The network has rings enough for any answer, each closed by a latch. Opening a latch takes
+away one area and only a few pixels of line, which an extra open ring now and then makes up for.
 """
 
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ class Level:
 LEVELS = {
     1: Level(Count(1, 4), dots=Count(14, 18), rings=Count(4, 6), gap_px=60),
     2: Level(Count(3, 9), dots=Count(26, 34), rings=Count(10, 13), gap_px=36),
-    3: Level(Count(5, 15), dots=Count(44, 56), rings=Count(16, 22), gap_px=24),
+    3: Level(Count(5, 15), dots=Count(40, 52), rings=Count(15, 22), gap_px=24),
     4: Level(Count(12, 24), dots=Count(72, 88), rings=Count(26, 34), gap_px=20),
     5: Level(Count(20, 36), dots=Count(110, 130), rings=Count(40, 50), gap_px=18),
 }
@@ -51,6 +51,8 @@ DOT_RADIUS_PX = (9.5, 12.5)
 LINE_WIDTH_PX = (5.5, 7.5)
 BOW = 0.13
 MIN_FACE_RADIUS_PX = 15
+# So many gaps lack about as much ink as one more open ring brings.
+GAPS_PER_LINK = 7
 
 
 def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
@@ -60,12 +62,16 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     if web is None:
         return None
     tree, spare = _spanning_forest(web)
-    rings = level.rings.draw(rng)
-    latches = fit_latches(rng, web, spare, rings, 2 * radius + level.gap_px)
-    if len(latches) < rings:
+    bolt_px = 2 * radius + level.gap_px
+    wanted = level.rings.draw(rng) + round((level.faces.high - answer) / GAPS_PER_LINK)
+    rings = fit_latches(rng, web, spare, wanted, bolt_px)
+    if len(rings) < wanted:
         return None
-    gaps = rng.permutation(list(latches))[answer:].tolist()
-    lines = strands(web, [*tree, *latches], latches, gaps)
+    gaps = rng.permutation(list(rings))[answer:].tolist()
+    # Without shut latches that close nothing, counting the shut ones would give the answer.
+    total = wanted + int(rng.integers(level.rings.high + 1))
+    latches = fit_latches(rng, web, rng.permutation(tree).tolist(), total, bolt_px, rings)
+    lines = strands(web, [*tree, *rings], latches, gaps)
 
     faces = shapely.get_parts(shapely.polygonize([shapely.LineString(line) for line in lines]))
     centres, room_px = _roomiest_points(faces, lines)

@@ -66,7 +66,7 @@ RAY_CLEARANCE_PX = 4
 # Steps that pass a disc by less than this, beyond the tolerance, are the likelier to be chosen.
 NEAR_MISS_PX = 20
 NEAR_MISS_WEIGHT = 6
-GOAL_SCALE = 1.4
+GOAL_SCALE = 1.3
 RING_GAP_PX = 7
 RING_WIDTH_PX = 6
 EDGE_PX = 22

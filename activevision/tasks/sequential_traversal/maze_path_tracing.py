@@ -1,25 +1,23 @@
 """Find the two openings of a maze that a passage joins.
 
 The letters run round the wall in order from a random place, so the drawn answer already fixes how
-far apart the two lie, and rejected layouts cannot favour neighbours. The route is laid first. The
-other openings' passages then push towards other openings until a wall stops them, and all grow
-to sizes drawn alike.
+far apart the two lie, and rejected layouts cannot favour neighbours. The route is laid first. From
+each other opening a false route, made in the same way, runs up to another and stops one wall
+short. Then all of them branch out, to sizes that do not tell the true one from the rest.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 from string import ascii_uppercase
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from activevision.answer_spaces import Pair
 from activevision.evidence import Evidence, ringed, traced
 from activevision.geometry.cells import Cells, fill_with_cells, rounded, walls_between
 from activevision.geometry.outlines import circle
+from activevision.geometry.passages import Digging, Tree
 from activevision.scene import HEIGHT_PX, WIDTH_PX, Ground, Label, Line, Points, Role, Scene, Shape
 from activevision.task import Puzzle, Task
 
@@ -34,53 +32,48 @@ QUESTION = (
 
 @dataclass(frozen=True)
 class Level:
-    """The route, and the deepest dead end behind each other opening, are measured in cells."""
+    """`route` is its length in cells, and each other opening has a `dead_end` at least so deep.
+
+    The route touches more free ground than a false one. `restraint` scales the size that it
+    grows towards, so that its passages rank anywhere in size about equally often.
+    """
 
     openings: int
     cell_px: float
     wall_px: float
     route: tuple[int, int]
     detours: int
-    min_dead_end: int
+    dead_end: int
+    restraint: float
 
 
 LEVELS = {
-    1: Level(openings=4, cell_px=140, wall_px=16, route=(8, 14), detours=1, min_dead_end=4),
-    2: Level(openings=6, cell_px=80, wall_px=14, route=(20, 30), detours=2, min_dead_end=9),
-    3: Level(openings=8, cell_px=52, wall_px=11, route=(38, 54), detours=2, min_dead_end=16),
-    4: Level(openings=10, cell_px=42, wall_px=10, route=(52, 72), detours=3, min_dead_end=19),
-    5: Level(openings=12, cell_px=34, wall_px=8, route=(70, 96), detours=3, min_dead_end=22),
+    1: Level(4, cell_px=112, wall_px=16, route=(10, 17), detours=1, dead_end=6, restraint=1),
+    2: Level(6, cell_px=68, wall_px=14, route=(22, 32), detours=2, dead_end=11, restraint=0.85),
+    3: Level(8, cell_px=46, wall_px=10, route=(38, 52), detours=2, dead_end=17, restraint=0.78),
+    4: Level(10, cell_px=38, wall_px=9, route=(50, 66), detours=2, dead_end=19, restraint=0.78),
+    5: Level(12, cell_px=33, wall_px=8, route=(60, 78), detours=2, dead_end=20, restraint=0.72),
 }
 
 LABEL_SIZE_PX = 30
 # From the outer wall to the centre of a letter, and from there to the edge of the picture.
 LABEL_OFFSET_PX = 46
-LABEL_MARGIN_PX = 42
+LABEL_MARGIN_PX = 46
 ROUTE_TRIES = 60
-WINDING = 1.25
-ROOM = 0.9
+# Cells on a route, for each cell's width of the straight lines between its stops.
+WINDING = 1.5
+# How strongly passages keep away from the ground behind other openings. Chance adds up to 1.
 SHYNESS = 5
-ROUTE_RESTRAINT = 1
-BRANCH_SHARE = 0.08
-# How strongly a passage heads for another opening, against a random pull of up to 1.
-HOMING = 0.3
+# The deviation of the logarithm of the size that each opening's passages grow towards.
 SIZE_SPREAD = 0.3
+# Pockets that only the route can reach make it the largest too often. This share of those is kept.
+KEEP_LARGEST = 0.65
 
 
 @dataclass(frozen=True)
 class Opening:
     cell: int
     outside: int
-
-
-@dataclass
-class Passages:
-    """All that can be reached from an opening, as it grows."""
-
-    stack: list[int]
-    pace: float
-    costs: Points
-    grown: float = 0
 
 
 def build(
@@ -92,11 +85,20 @@ def build(
     if len({opening.cell for opening in openings}) < level.openings:
         return None
     joined = [openings[ascii_uppercase.index(letter)] for letter in answer]
-    others = [opening for opening in openings if opening not in joined]
-    route = _route(rng, cells, joined, others, level)
-    if route is None or (doors := _dig(rng, cells, route, others, level)) is None:
+    others = [openings[i].cell for i in rng.permutation(len(openings)) if openings[i] not in joined]
+
+    digging = Digging(rng, cells, reserved=others)
+    crowding = _crowding(cells, others, level)
+    route = _route(rng, digging, joined[0].cell, joined[1].cell, crowding.max(axis=0), level)
+    if route is None:
+        return None
+    true, *false = _grow(rng, digging, route, others, crowding, level)
+    if min(tree.depth for tree in false) < level.dead_end:
+        return None
+    if all(len(true.doors) > len(tree.doors) for tree in false) and rng.random() > KEEP_LARGEST:
         return None
 
+    doors = [door for tree in (true, *false) for door in tree.doors]
     doors += [(opening.cell, opening.outside) for opening in openings]
     shapes: list[Shape] = [
         Line(Role.HEDGE, wall, level.wall_px) for wall in walls_between(cells, doors)
@@ -105,10 +107,8 @@ def build(
         Label(letter, _label_centre(cells, opening), LABEL_SIZE_PX)
         for letter, opening in zip(ascii_uppercase, openings, strict=False)
     ]
-    first, last = (_label_centre(cells, opening) for opening in joined)
-    way = rounded(np.vstack([first, cells.centres[route], last]))
-    evidence = Evidence((traced(way), ringed(first, LABEL_SIZE_PX), ringed(last, LABEL_SIZE_PX)))
-    return Puzzle(QUESTION, answer, Scene(Ground.GRAVEL, tuple(shapes)), evidence)
+    scene = Scene(Ground.GRAVEL, tuple(shapes))
+    return Puzzle(QUESTION, answer, scene, _evidence(cells, joined, route))
 
 
 def _outline(rng: Generator, cell_px: float) -> Points:
@@ -144,93 +144,70 @@ def _label_centre(cells: Cells, opening: Opening) -> Points:
     return np.asarray(mouth + LABEL_OFFSET_PX * np.array([dy, -dx]) / np.hypot(dx, dy))
 
 
+def _crowding(cells: Cells, mouths: list[int], level: Level) -> Points:
+    """For each mouth and cell: 1 at the mouth, falling to 0 beyond the room that it needs."""
+    room_px = 0.9 * level.cell_px * np.sqrt(cells.count / level.openings)
+    distances = cdist(cells.centres[mouths], cells.centres[: cells.count])
+    return np.asarray(np.clip(1 - distances / room_px, 0, 1))
+
+
 def _route(
-    rng: Generator, cells: Cells, joined: list[Opening], others: list[Opening], level: Level
+    rng: Generator, digging: Digging, first: int, last: int, crowding: Points, level: Level
 ) -> list[int] | None:
-    """A winding way of the level's length, by way of random cells away from the other openings."""
-    pairs = cells.neighbours[cells.neighbours[:, 1] < cells.count]
-    crowding = _crowding(cells, others, level).max(axis=0)
-    costs = (0.1 + rng.random(len(pairs)) ** 2) + crowding[pairs].sum(axis=1)
-    roomy = np.flatnonzero(crowding <= np.quantile(crowding, 0.3))
-    first, last = (opening.cell for opening in joined)
+    """Dig a way of the level's length, through random cells away from the other openings."""
+    roomy = np.flatnonzero(crowding <= np.quantile(crowding, 0.35))
+    shortest, longest = level.route
     for _ in range(ROUTE_TRIES):
-        stops = np.array([first, *rng.choice(roomy, level.detours, replace=False), last])
-        legs_px = np.hypot(*np.diff(cells.centres[stops], axis=0).T)
-        if not level.route[0] <= WINDING * legs_px.sum() / level.cell_px <= level.route[1]:
+        stops = [first, *rng.choice(roomy, level.detours, replace=False).tolist(), last]
+        legs_px = np.hypot(*np.diff(digging.cells.centres[stops], axis=0).T)
+        if not shortest <= WINDING * legs_px.sum() / level.cell_px <= longest:
             continue
-        barred = np.zeros(cells.count, dtype=bool)
-        barred[[opening.cell for opening in others]] = True
         route = [first]
-        for stop in stops[1:].tolist():
-            barred[last] = stop != last
-            usable = ~barred[pairs].any(axis=1)
-            graph = csr_array((costs[usable], pairs[usable].T), (cells.count, cells.count))
-            onward = dijkstra(graph, directed=False, indices=stop, return_predecessors=True)[1]
-            while onward[route[-1]] >= 0:
-                barred[route[-1]] = True
-                route.append(int(onward[route[-1]]))
-        if route[-1] == last and level.route[0] <= len(route) <= level.route[1]:
+        for stop in stops[1:]:
+            barred = route[:-1] if stop == last else [*route[:-1], last]
+            route += digging.ways_from(route[-1], SHYNESS * crowding, barred).to(stop)[1:]
+        route = digging.roughened(route)
+        if route[-1] == last and shortest <= len(route) <= longest:
+            digging.dig(route)
             return route
     return None
 
 
-def _crowding(cells: Cells, openings: list[Opening], level: Level) -> Points:
-    """For each opening and cell: 1 at the opening, falling to 0 beyond the room that it needs."""
-    places = cells.centres[: cells.count]
-    room_px = ROOM * level.cell_px * np.sqrt(cells.count / level.openings)
-    distances = cdist(places[[opening.cell for opening in openings]], places)
-    return np.asarray(np.clip(1 - distances / room_px, 0, 1))
+def _grow(
+    rng: Generator,
+    digging: Digging,
+    route: list[int],
+    others: list[int],
+    crowding: Points,
+    level: Level,
+) -> list[Tree]:
+    """Fill the maze with the passages that hang from the route, and from each other opening."""
+    trunks, costs = [route], [SHYNESS * crowding.max(axis=0)]
+    for index, start in enumerate(others):
+        costs.append(SHYNESS * np.delete(crowding, index, axis=0).max(axis=0))
+        trunks.append(_false_route(rng, digging, start, costs[-1], level))
+    sizes = digging.cells.count / len(trunks) * rng.lognormal(0, SIZE_SPREAD, len(trunks))
+    sizes[0] *= level.restraint
+    return digging.branch_out(trunks, costs, sizes)
 
 
-def _dig(
-    rng: Generator, cells: Cells, route: list[int], others: list[Opening], level: Level
-) -> list[tuple[int, int]] | None:
-    """Share out all cells, and list the doors between them. None if a dead end is too short."""
-    beside: list[list[int]] = [[] for _ in range(cells.count)]
-    for a, b in cells.neighbours[cells.neighbours[:, 1] < cells.count].tolist():
-        beside[a].append(b)
-        beside[b].append(a)
-
-    growing = _seedlings(rng, cells, route, others, level)
-    origin = {cell: passages.stack[0] for passages in growing for cell in passages.stack}
-    depth = dict.fromkeys(origin, 0)
-    doors = list(pairwise(route))
-    while growing:
-        passages = min(growing, key=lambda passages: passages.grown)
-        stack = passages.stack
-        if rng.random() < BRANCH_SHARE:
-            stack.append(stack[rng.integers(len(stack))])
-        while stack and all(cell in depth for cell in beside[stack[-1]]):
-            stack.pop()
-        if not stack:
-            growing.remove(passages)
-            continue
-        here = stack[-1]
-        costs = {c: passages.costs[c] + rng.random() for c in beside[here] if c not in depth}
-        cell = min(costs, key=costs.__getitem__)
-        depth[cell], origin[cell] = depth[here] + 1, origin[here]
-        doors.append((here, cell))
-        stack.append(cell)
-        passages.grown += passages.pace
-    deep = {origin[cell] for cell, steps in depth.items() if steps >= level.min_dead_end}
-    return doors if all(opening.cell in deep for opening in others) else None
+def _false_route(
+    rng: Generator, digging: Digging, start: int, costs: Points, level: Level
+) -> list[int]:
+    """Dig a way that ends beside an earlier one, as near to half a route long as may be."""
+    ways = digging.ways_from(start, costs)
+    ends = [cell for cell in digging.beside_passages() if costs[cell] < SHYNESS / 4]
+    options = [ways.to(cell) for cell in rng.permutation(ends).tolist()]
+    way = min(options, key=lambda way: abs(len(way) - level.route[0] / 2), default=[start])
+    way = digging.roughened(way)
+    digging.dig(way)
+    return way
 
 
-def _seedlings(
-    rng: Generator, cells: Cells, route: list[int], others: list[Opening], level: Level
-) -> list[Passages]:
-    """The route, ready to branch, and the other openings, each heading for a far part of it."""
-    places = cells.centres[: cells.count]
-    crowding = _crowding(cells, others, level)
-    sizes = cells.count / (len(others) + 1) * rng.lognormal(0, SIZE_SPREAD, len(others) + 1)
-    pace = ROUTE_RESTRAINT / max(sizes[-1] - len(route), 1)
-    seedlings = [Passages(rng.permutation(route).tolist(), pace, SHYNESS * crowding.max(axis=0))]
-    for index, opening in enumerate(others):
-        goal = places[rng.choice([o.cell for o in others if o != opening] + route)]
-        costs = HOMING * np.hypot(*(places - goal).T) / level.cell_px
-        costs += SHYNESS * np.delete(crowding, index, axis=0).max(axis=0)
-        seedlings.append(Passages([opening.cell], 1 / sizes[index], costs))
-    return seedlings
+def _evidence(cells: Cells, joined: list[Opening], route: list[int]) -> Evidence:
+    stops = cells.centres[[joined[0].outside, *route, joined[1].outside]]
+    rings = [ringed(_label_centre(cells, opening), LABEL_SIZE_PX) for opening in joined]
+    return Evidence((traced(rounded(stops)), *rings))
 
 
 TASK = Task(

@@ -1,0 +1,119 @@
+"""Digging passages through cells: ways from one cell to another, and dead ends off them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from activevision.geometry.cells import Cells
+from activevision.scene import Points
+
+# How often a step of a way swerves through a third cell, and a dead end gives way to a new one.
+SWERVE_SHARE = 0.3
+BRANCH_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Ways:
+    """The cheapest ways from one cell. `previous` is negative there, and where no way leads."""
+
+    start: int
+    previous: list[int]
+
+    def to(self, cell: int) -> list[int]:
+        """The cells from the start to this one, or the start alone if there is no way."""
+        way = []
+        while self.previous[cell] >= 0:
+            way.append(cell)
+            cell = self.previous[cell]
+        return [self.start, *reversed(way)]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Joined passages. `depth` counts the steps from the start of the trunk to the farthest end."""
+
+    doors: list[tuple[int, int]]
+    depth: int
+
+
+class Digging:
+    """A maze in the making. No passage enters a cell that is dug, or reserved for another."""
+
+    def __init__(self, rng: Generator, cells: Cells, reserved: Iterable[int]) -> None:
+        self.cells = cells
+        self._rng = rng
+        self._pairs = cells.neighbours[cells.neighbours[:, 1] < cells.count]
+        self._hardness = 0.1 + rng.random(len(self._pairs)) ** 2
+        self._beside: list[list[int]] = [[] for _ in range(cells.count)]
+        for a, b in self._pairs.tolist():
+            self._beside[a].append(b)
+            self._beside[b].append(a)
+        self._dug: list[int] = []
+        self._taken = set(reserved)
+
+    def ways_from(self, start: int, costs: Points, barred: Iterable[int] = ()) -> Ways:
+        """Cheapest ways, where a step costs a random amount and the mean of its cells' `costs`."""
+        closed = np.zeros(self.cells.count, dtype=bool)
+        closed[[*self._taken, *barred]] = True
+        closed[start] = False
+        usable = ~closed[self._pairs].any(axis=1)
+        pairs = self._pairs[usable]
+        steps = self._hardness[usable] + costs[pairs].mean(axis=1)
+        graph = csr_array((steps, pairs.T), shape=(self.cells.count, self.cells.count))
+        previous = dijkstra(graph, directed=False, indices=start, return_predecessors=True)[1]
+        return Ways(start, previous.tolist())
+
+    def roughened(self, way: list[int]) -> list[int]:
+        """The way with swerves. A cheapest way is straighter than a dead end, and would show."""
+        taken = self._taken.union(way)
+        rough = way[:1]
+        for here, there in pairwise(way):
+            sides = [c for c in self._beside[here] if c in self._beside[there] and c not in taken]
+            if sides and self._rng.random() < SWERVE_SHARE:
+                rough.append(sides[self._rng.integers(len(sides))])
+                taken.add(rough[-1])
+            rough.append(there)
+        return rough
+
+    def dig(self, way: list[int]) -> None:
+        self._dug += way
+        self._taken.update(way)
+
+    def beside_passages(self) -> list[int]:
+        """The free cells that touch a dug one."""
+        return sorted({cell for dug in self._dug for cell in self._beside[dug]} - self._taken)
+
+    def branch_out(
+        self, trunks: Sequence[list[int]], costs: Sequence[Points], sizes: Points
+    ) -> list[Tree]:
+        """Grow the dug ways into trees that fill the maze, each towards its size in cells.
+
+        A tree prefers the cells that its `costs` make cheap.
+        """
+        doors = [list(pairwise(trunk)) for trunk in trunks]
+        depth = {cell: steps for trunk in trunks for steps, cell in enumerate(trunk)}
+        stacks = [self._rng.permutation(trunk).tolist() for trunk in trunks]
+        paces = (1 / np.maximum(sizes - [len(trunk) for trunk in trunks], 1)).tolist()
+        progress = dict(enumerate(paces))
+        while progress:
+            tree = min(progress, key=progress.__getitem__)
+            stack = stacks[tree]
+            if self._rng.random() < BRANCH_SHARE:
+                stack.append(stack.pop(self._rng.integers(len(stack))))
+            here = stack[-1]
+            if free := [cell for cell in self._beside[here] if cell not in depth]:
+                _, cell = min((costs[tree][cell] + self._rng.random(), cell) for cell in free)
+                doors[tree].append((here, cell))
+                stack.append(cell)
+                depth[cell] = depth[here] + 1
+                progress[tree] += paces[tree]
+            elif len(stack) > 1:
+                stack.pop()
+            else:
+                del progress[tree]
+        return [Tree(own, max((depth[cell] for _, cell in own), default=0)) for own in doors]
