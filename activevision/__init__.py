@@ -1,6 +1,19 @@
 """ActiveVision: can a vision-language model keep looking?"""
 
-from activevision.generation import generate
-from activevision.tasks import TASKS
+from typing import TYPE_CHECKING
 
-__all__ = ["TASKS", "generate"]
+from activevision.tasks import TASKS
+from vqa_harness import autoload
+from vqa_harness.lazy import exports
+from vqa_harness.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from activevision.api import build_request, load_dataset, run
+    from activevision.generation import generate
+
+__all__ = ["TASKS", "__version__", "build_request", "generate", "load_dataset", "run"]
+
+__getattr__, __dir__ = exports(
+    __name__, build_request="api", generate="generation", load_dataset="api", run="api"
+)
+autoload.install()

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from activevision.render.scaffold import draw_over
 from activevision.scene import Role, Scene
 from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import TASKS
-from vqa_harness.errors import InputError, unknown_name
+from vqa_harness.errors import unknown_name, whole_number
 
 MAX_ATTEMPTS = 500
 MAX_SEED = 2**63 - 1
@@ -78,12 +77,6 @@ def generate(
             scene = _shuffled(puzzle.scene, rng)
             return FreshItem(*recipe, question, space.text(puzzle.answer), scene, puzzle.evidence)
     raise RuntimeError(f"No legible layout in {MAX_ATTEMPTS} attempts for {recipe}.")
-
-
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
-    return int(value)
 
 
 def _shuffled(scene: Scene, rng: np.random.Generator) -> Scene:

@@ -71,16 +71,20 @@ class Benchmark(Protocol[R]):
     def open(self, config: str, **selection: Any) -> ItemSet[R]:
         """The items that `load_dataset` gives for the same arguments."""
 
+    def held(self, **selection: Any) -> Mapping[str, tuple[str, int]]:
+        """The sources or tasks that a selection holds, each with its group and size."""
+
     def open_ids(self, ids: Sequence[str], **selection: Any) -> ItemSet[R]:
-        """The sources or tasks that these ids belong to."""
+        """Items among which these ids are to be found."""
 
-    def configs_in(self, folder: Path) -> list[str]:
-        """The sources or tasks that a copy of the Hub repo holds."""
+    def view(self, items: ItemSet[R], coordinates: str | None) -> str | None:
+        """The usual name of the view asked for, or of the items' own. Raises `InputError`."""
 
-    def settle(
-        self, asking: Asking, model: ModelSettings, items: ItemSet[R]
-    ) -> tuple[Asking, ModelSettings]:
+    def settle(self, asking: Asking, model: ModelSettings, items: ItemSet[R]) -> Asking:
         """Fill in the protocol's defaults for this model, and refuse what does not apply."""
+
+    def temperature(self, model: ModelSettings) -> float | None:
+        """The protocol's temperature for this model. None leaves it unset."""
 
     def describe(self, record: R, asking: Asking) -> Item | None:
         """The item, without touching its media. None if it cannot be asked this way."""
@@ -97,10 +101,10 @@ class Benchmark(Protocol[R]):
         """An answer, written as the prompt asks for it."""
 
     def faults(self, record: R) -> list[str]:
-        """What only opening a record's media shows to be wrong with it."""
+        """What only opening a record's media shows to be wrong with it. May raise it too."""
 
-    def features(self, items: ItemSet[R], stored: bool = False) -> Any:
-        """The columns of the dataset, or of a release of it, as `datasets.Features`."""
+    def features(self, items: ItemSet[R], frames: bool = False) -> Any:
+        """The columns, as `datasets.Features`. With `frames`, videos are stored as frames."""
 
     def row(self, record: R, coordinates: str | None = None) -> dict[str, Any]:
         """The record as a dataset row, with its images still encoded. Raises `RowError`."""

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -42,6 +43,14 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(str(name).lower(), names, n=3, cutoff=0.5)
     advice = f"Did you mean {' or '.join(nearest)}?" if nearest else f"Use {', '.join(names)}."
     return InputError(f"Unknown {kind} {name!r}. {advice}")
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    number = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
+    if number is not None and low <= number <= (high or number):
+        return number
+    span = f"from {low} to {high}" if high else f"of at least {low}"
+    raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
 
 
 def some(names: Iterable[str], most: int = 10) -> str:

@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeVar, overload
 
 from vqa_harness.errors import InputError, unknown_name
 
@@ -16,8 +16,8 @@ class RowError(InputError):
     """One row is malformed. `skip_invalid` goes on without it."""
 
 
-def row_error(part: str, row: int | str, field: str, fault: object) -> RowError:
-    return RowError(f"{part}, row {row}, field {field}: {str(fault).rstrip('.')}.")
+def row_error(part: str, row: int | str, column: str, fault: object) -> RowError:
+    return RowError(f"{part}, row {row}, field {column}: {str(fault).rstrip('.')}.")
 
 
 def not_skipped(error: RowError) -> RowError:
@@ -38,11 +38,36 @@ class Part(Protocol[R_co]):
 
 
 @dataclass(frozen=True)
+class NumberedIds(Sequence[str]):
+    """Ids that differ only in their last number, however many, in no memory."""
+
+    prefix: str
+    numbers: range
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[str]: ...
+
+    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
+        if isinstance(index, slice):
+            return NumberedIds(self.prefix, self.numbers[index])
+        return f"{self.prefix}{self.numbers[index]}"
+
+
+@dataclass(frozen=True)
 class ItemSet(Generic[R]):
     """`groups` maps each source or task to its domain or family, and `sizes` to its usual size.
 
     `identity` is what fixes the items: a repo's commit, a seed, or a copy's checksum. `view` is
-    the coordinate view of a release whose points are already converted.
+    the coordinate view of a release whose points are already converted, and `extra_columns` are
+    the optional columns that its rows have. `malformed` maps rows that no part can list to their
+    faults, and `skipped` those that a release was made without. `stamp` tells whether local
+    files that `identity` does not cover have changed.
     """
 
     config: str
@@ -52,6 +77,16 @@ class ItemSet(Generic[R]):
     sizes: Mapping[str, int]
     part: Callable[[str], Part[R]]
     view: str | None = None
+    extra_columns: tuple[str, ...] = ()
+    malformed: Mapping[str, str] = field(default_factory=dict)
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    stamp: Callable[[], str] | None = None
+
+    def lacking(self, skip_invalid: bool) -> dict[str, str]:
+        """The rows that are known to be lost before any is read, with their faults."""
+        if self.malformed and not skip_invalid:
+            raise not_skipped(RowError(next(iter(self.malformed.values()))))
+        return {**self.malformed, **self.skipped}
 
     def records(self) -> Iterator[R]:
         for name in self.groups:
@@ -88,12 +123,24 @@ def select(
             raise unknown_name("config", wanted, configs)
         names.append(found)
     chosen = {part for name in names for part in configs[name]}
-    return ",".join(dict.fromkeys(names)), {n: g for n, g in groups.items() if n in chosen}
+    return config_name(chosen, groups) if len(names) > 1 else names[0], {
+        name: group for name, group in groups.items() if name in chosen
+    }
 
 
-def sample(
-    items: ItemSet[R], limit: int | None, seed: int
-) -> dict[str, tuple[Part[R], Sequence[int]]]:
+def config_name(parts: set[str], groups: Mapping[str, str]) -> str:
+    """The one config that is made of these parts, or else their list."""
+    for name, members in reversed(configs_of(groups).items()):
+        if set(members) == parts:
+            return name
+    return ",".join(name for name in groups if name in parts)
+
+
+# Each part that was opened, with the rising indices of the items chosen from it.
+Chosen = dict[str, tuple[Part[R], Sequence[int]]]
+
+
+def sample(items: ItemSet[R], limit: int | None, seed: int) -> Chosen[R]:
     """Open the parts, and choose up to `limit` items in proportion to their sizes.
 
     Every part gets one item before any gets two, a part that gets none is not opened, and a

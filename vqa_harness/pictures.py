@@ -65,10 +65,10 @@ def as_rgb(image: Image.Image) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def encode(image: Image.Image, encoding: Encoding) -> Picture:
+def encode(image: Image.Image, encoding: Encoding, quality: int = JPEG_QUALITY) -> Picture:
     buffer = io.BytesIO()
     if encoding == "jpeg":
-        image.save(buffer, "JPEG", quality=JPEG_QUALITY, comment=b"")
+        image.save(buffer, "JPEG", quality=quality, comment=b"")
     else:
         image.save(buffer, "PNG", compress_level=PNG_LEVEL, icc_profile=None)
     return Picture(buffer.getvalue(), f"image/{encoding}", *image.size)

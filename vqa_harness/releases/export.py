@@ -59,17 +59,20 @@ def export(
         raise InputError(f"{out} already holds something else. Choose an empty folder.")
     write_json(out / UNFINISHED, made_by)
 
-    features = benchmark.features(items, stored=True)
-    shards, media, skipped = [], set[str](), dict[str, str]()
+    features = benchmark.features(items, frames=bool(frames))
+    shards, media, skipped = [], set[str](), dict[str, dict[str, str]]()
 
-    def convert(item_id: str, load: Callable[[], R]) -> dict[str, Any] | None:
+    if lacking := items.lacking(skip_invalid):
+        skipped["all"] = lacking
+
+    def convert(name: str, item_id: str, load: Callable[[], R]) -> dict[str, Any] | None:
         try:
             row, files = benchmark.export_row(load(), out, coordinates, frames)
         except RowError as error:
             if not skip_invalid:
                 raise not_skipped(error) from None
             logger.warning("Skipped %s: %s", item_id, error)
-            skipped[item_id] = str(error)
+            skipped.setdefault(name, {})[item_id] = str(error)
             return None
         media.update(files)
         return row
@@ -86,7 +89,7 @@ def export(
             for number, start in enumerate(range(0, len(part.ids), ROWS_PER_SHARD)):
                 indices = range(len(part.ids))[start : start + ROWS_PER_SHARD]
                 loads = zip(indices, part.read(indices), strict=True)
-                work = (partial(convert, part.ids[index], load) for index, load in loads)
+                work = (partial(convert, name, part.ids[index], load) for index, load in loads)
                 shards.append(Shard(name, items.groups[name], number))
                 write_shard(out / shards[-1].path, rows(work), features)
 
@@ -96,7 +99,9 @@ def export(
     if frames:
         about += f" Each video is replaced by up to {frames} of its frames."
     if skipped:
-        about += f" It is incomplete: {len(skipped)} malformed rows were left out."
+        about += (
+            f" It is incomplete: {sum(map(len, skipped.values()))} malformed rows were left out."
+        )
     manifest = seal(
         benchmark,
         out,

@@ -1,6 +1,6 @@
 """`release.json`: what made a release, what it holds, and each file's SHA-256."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -24,20 +24,24 @@ class Listed:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`skipped` maps the id of each malformed row that an export left out to its fault."""
+    """`skipped` holds the malformed rows that an export left out: by part, each id's fault."""
 
     benchmark: str
     origin: str
     package_version: str
     made_by: Mapping[str, Any]
     coordinates: str | None
+    columns: Sequence[str]
     parts: Mapping[str, Listed]
     files: Mapping[str, str]
-    skipped: Mapping[str, str]
+    skipped: Mapping[str, Mapping[str, str]]
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts.values())
 
     def to_json(self) -> dict[str, Any]:
-        rows = sum(part.rows for part in self.parts.values())
-        return {"format_version": FORMAT_VERSION, "rows": rows, **asdict(self)}
+        return {"format_version": FORMAT_VERSION, "rows": self.rows, **asdict(self)}
 
     @classmethod
     def read(cls, repo: Repo, benchmark: str) -> Self:
@@ -53,6 +57,6 @@ class Manifest:
         manifest = cls(
             **{name: values[name] for name in cls.__dataclass_fields__} | {"parts": parts}
         )
-        if values["rows"] != manifest.to_json()["rows"]:
+        if values["rows"] != manifest.rows:
             raise InputError(f"{repo}/{MANIFEST} is damaged: its parts do not add up to its rows.")
         return manifest

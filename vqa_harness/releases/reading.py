@@ -71,8 +71,13 @@ def open_release(
         found = {shard: checksum(repo.fetch(shard)) for shard in listed}
     if changed := [shard for shard in listed if found[shard] != listed[shard]]:
         logger.warning("%s changed after the release was made, so it is custom.", some(changed, 3))
-    if manifest.skipped:
-        logger.warning("This release was made without the rows %s.", some(manifest.skipped))
+    # A part that lost every row is not listed, and any config of several parts may lack it.
+    lost = [
+        n
+        for n in manifest.skipped
+        if n in groups or (n not in manifest.parts and config not in groups)
+    ]
+    skipped = {item_id: fault for name in lost for item_id, fault in manifest.skipped[name].items()}
     release = Release(repo, manifest, intact=not changed)
     return ItemSet(
         config,
@@ -82,4 +87,7 @@ def open_release(
         {name: manifest.parts[name].rows for name in groups},
         partial(ReleasePart, release, parse),
         None if manifest.coordinates == "source" else manifest.coordinates,
+        extra_columns=tuple(manifest.columns),
+        skipped=skipped,
+        stamp=repo.stamp if isinstance(repo, LocalRepo) else None,
     )

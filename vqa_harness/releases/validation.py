@@ -51,6 +51,7 @@ def item_faults(
     benchmark: Benchmark[R], items: ItemSet[R], first_rows: int | None = None
 ) -> Iterator[str]:
     """The faults of items in the authors' layout."""
+    yield from items.malformed.values()
     seen: dict[str, str] = {}
     for name in items.groups:
         try:

@@ -63,7 +63,7 @@ def seal(
     about: str,
     other_files: Iterable[str] = (),
     coordinates: str | None = None,
-    skipped: Mapping[str, str] = {},
+    skipped: Mapping[str, Mapping[str, str]] = {},
 ) -> Manifest:
     """Write the card and the manifest, and validate the release.
 
@@ -88,8 +88,17 @@ def seal(
     write_text(out / CARD, _card(benchmark, parts, origin, about))
     paths = {CARD, *other_files, *(shard for part in parts.values() for shard in part.shards)}
     files = {path: checksum(out / path) for path in sorted(paths)}
+    columns = pq.read_schema(out / next(iter(parts.values())).shards[0]).names
     manifest = Manifest(
-        benchmark.name, origin, VERSION, dict(made_by), coordinates, parts, files, dict(skipped)
+        benchmark.name,
+        origin,
+        VERSION,
+        dict(made_by),
+        coordinates,
+        columns,
+        parts,
+        files,
+        dict(skipped),
     )
     write_json(out / MANIFEST, manifest.to_json())
     if faults := list(release_faults(benchmark, out)):

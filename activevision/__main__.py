@@ -1,0 +1,3 @@
+from activevision.cli import main
+
+main(prog_name="activevision")

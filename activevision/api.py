@@ -1,0 +1,65 @@
+"""The public functions that load, ask and run."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PIL import Image
+
+from activevision.benchmark import ACTIVEVISION
+from vqa_harness import names, pictures
+from vqa_harness.errors import InputError
+from vqa_harness.request import Request
+from vqa_harness.runs import runner
+from vqa_harness.runs.options import RunOptions
+
+
+def load_dataset(config: str | None = None, **options: Any) -> Any:
+    """`datasets.load_dataset("activevision", config, ...)`, without relying on its name look-up.
+
+    `config` is "all", a family or a task. Beside `split`, `streaming` and the other options of
+    `datasets`, it takes `data_dir`, `repo`, `revision` and `skip_invalid`, or for fresh items
+    `seed`, `per_task`, `difficulty` and `style`.
+    """
+    return names.load_dataset("activevision", config, **options)
+
+
+def build_request(row: Mapping[str, Any], frames: int = 32, max_images: int = 10) -> Request:
+    """The `.images` and `.text` that a run sends for a dataset row.
+
+    An item is one picture, so `frames` and `max_images` change nothing. They are there for code
+    that serves both benchmarks.
+    """
+    image, text = row.get("image"), row.get("prompt") or row.get("question")
+    if isinstance(image, Mapping) and image.get("bytes"):
+        image = pictures.decode(image["bytes"])
+    if not isinstance(image, Image.Image) or not isinstance(text, str):
+        raise InputError("This is not a row of ActiveVision: it needs an image and a prompt.")
+    return Request(text, (pictures.encode(pictures.as_rgb(image), "png"),))
+
+
+def run(
+    config: str = "all",
+    model: str | Callable[[Request], Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    seed: int | None = None,
+    per_task: int | None = None,
+    difficulty: int | None = None,
+    style: str | None = None,
+    data_dir: str | os.PathLike[str] | None = None,
+    repo: str | None = None,
+    revision: str | None = None,
+    **options: Any,
+) -> Any:
+    """Do what `activevision run` does, and return the summary: a dict, or a list for a sweep.
+
+    `model` is a spec such as "openai:NAME", or a function, plain or async, that takes a request
+    with `.images` and `.text` and returns the reply. The options are the command's, with
+    underscores. The same call again resumes. Check the summary's "complete".
+    """
+    fresh = {"seed": seed, "per_task": per_task, "difficulty": difficulty, "style": style}
+    selection = fresh | {"data_dir": data_dir, "repo": repo, "revision": revision}
+    return runner.run(
+        ACTIVEVISION, config, selection, RunOptions.parse(model=model, out=out, **options)
+    )

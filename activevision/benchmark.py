@@ -1,0 +1,129 @@
+"""ActiveVision as the harness sees it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from activevision import records
+from activevision.answers import canonical, official_match, read_answer
+from activevision.fresh import FRESH_ID
+from activevision.records import Record
+from activevision.render.scaffold import draw_over
+from activevision.selection import open_items, tasks_held
+from activevision.task import PUBLISHED_DIFFICULTY
+from activevision.tasks import FAMILY_OF, TASKS
+from vqa_harness import templates
+from vqa_harness.benchmark import Asking, Posed, Prepared, Variant
+from vqa_harness.errors import InputError
+from vqa_harness.item import Item, Verdict
+from vqa_harness.itemset import ItemSet, RowError
+from vqa_harness.models.base import ModelSettings
+from vqa_harness.pictures import encode_within
+from vqa_harness.request import Request
+
+_AGENTVQA_ONLY = ("frames", "history", "coordinates", "rotate_options", "answer_mode")
+
+
+class ActiveVision:
+    name = "activevision"
+    title = "ActiveVision"
+    breakdowns = ("category", "task", "difficulty")
+
+    def open(self, config: str, **selection: Any) -> ItemSet[Record]:
+        return open_items(config, **selection)
+
+    def held(self, **selection: Any) -> Mapping[str, tuple[str, int]]:
+        return tasks_held(**selection)
+
+    def open_ids(self, ids: Sequence[str], **selection: Any) -> ItemSet[Record]:
+        """The ids of fresh items hold their seed and difficulty, but not their style."""
+        given = {key: value for key, value in selection.items() if value is not None}
+        fresh = [match for match in map(FRESH_ID.fullmatch, ids) if match]
+        if fresh and not given.keys() & {"data_dir", "repo", "revision"}:
+            given = {
+                "seed": int(fresh[0]["seed"]),
+                "difficulty": int(fresh[0]["difficulty"]),
+                "per_task": max(int(match["index"]) for match in fresh) + 1,
+            } | given
+        return self.open(",".join(self.held(**given)), **given)
+
+    def view(self, items: ItemSet[Record], coordinates: str | None) -> None:
+        if coordinates is not None:
+            raise InputError("ActiveVision's items have no points, so coordinates does not apply.")
+
+    def settle(self, asking: Asking, model: ModelSettings, items: ItemSet[Record]) -> Asking:
+        for name in _AGENTVQA_ONLY:
+            if getattr(asking, name) != getattr(Asking, name):
+                raise InputError(f"{name} does not apply to ActiveVision.")
+        if asking.prompt is not None:
+            templates.check(asking.prompt, ["question"], ["question"])
+        return asking
+
+    def temperature(self, model: ModelSettings) -> None:
+        """The protocol sets none."""
+
+    def describe(self, record: Record, asking: Asking) -> Item:
+        task = TASKS[record.task]
+        groups = {"category": FAMILY_OF[record.task], "task": record.task}
+        return Item(
+            id=record.id,
+            digest=record.digest,
+            origin=record.origin,
+            groups=groups | ({"difficulty": str(record.difficulty)} if record.recipe else {}),
+            question=record.question,
+            prompt=templates.fill(asking.prompt or "{question}", {"question": record.question}),
+            answer=record.answer,
+            answer_type=task.answer_type,
+            chance=task.chance(record.difficulty),
+        )
+
+    def prepare(self, record: Record, variants: Sequence[Variant]) -> Prepared:
+        blind = not any(variant.asking.image for variant in variants)
+        image = None if blind and isinstance(record.picture, RowError) else record.image()
+        posed = {}
+        for variant in variants:
+            item = self.describe(record, variant.asking)
+            shown = [image] if image and variant.asking.image else []
+            pictures, notes = encode_within(shown, "png", variant.limits)
+            if image:
+                item = replace(item, width=image.width, height=image.height)
+            posed[variant] = Posed(item, (Request(item.prompt, pictures, notes=notes),))
+        fresh = record.fresh_item()
+        solution = draw_over(image, fresh.evidence.marks) if image and fresh else None
+        return Prepared(posed, image, solution)
+
+    def judge(self, item: Item, reply: str | None) -> Verdict:
+        answer_type = TASKS[item.groups["task"]].answer_type
+        reading = read_answer(reply, answer_type)
+        correct = reading.value == canonical(item.answer, answer_type)
+        return Verdict(reading.value, reading.rule, correct, official_match(reply, item.answer))
+
+    def guess(self, item: Item, rng: Random) -> str:
+        difficulty = int(item.groups.get("difficulty", PUBLISHED_DIFFICULTY))
+        space = TASKS[item.groups["task"]].answers[difficulty]
+        return space.text(space.draw(np.random.default_rng(rng.getrandbits(64))))
+
+    def say(self, answer: str) -> str:
+        return f"<answer>{answer}</answer>"
+
+    def faults(self, record: Record) -> list[str]:
+        record.image()
+        return []
+
+    def features(self, items: ItemSet[Record], frames: bool = False) -> Any:
+        return records.features("seed" in items.extra_columns, "check" in items.extra_columns)
+
+    def row(self, record: Record, coordinates: str | None = None) -> dict[str, Any]:
+        return records.to_row(record)
+
+    def export_row(
+        self, record: Record, out: Path, coordinates: str | None, frames: int | None
+    ) -> tuple[dict[str, Any], list[str]]:
+        return records.to_row(record), []
+
+
+ACTIVEVISION = ActiveVision()

@@ -1,0 +1,34 @@
+"""The `activevision` command."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vqa_harness.cli.options import repo_options, together
+from vqa_harness.cli.verbs import Front, command_group
+
+if TYPE_CHECKING:
+    from vqa_harness.benchmark import Benchmark
+
+
+def _benchmark() -> "Benchmark[Any]":
+    from activevision.benchmark import ACTIVEVISION
+
+    return ACTIVEVISION
+
+
+FRONT = Front(
+    "activevision",
+    _benchmark,
+    ("seed", "per_task", "difficulty", "style", "data_dir", "repo", "revision"),
+    together(
+        click.option("--seed", type=int, help="Make fresh items, instead of the published ones."),
+        click.option("--per-task", type=int, help="Fresh items of each task.  [default: 5]"),
+        click.option("--difficulty", type=int, help="1 to 5; 3 is the paper's.  [default: 3]"),
+        click.option("--style", help="material or scaffold.  [default: material]"),
+        repo_options,
+    ),
+    {},
+)
+
+main = command_group(FRONT, "Can a vision-language model keep looking: scan, trace and compare?")

@@ -1,0 +1,3 @@
+from agentvqa.cli import main
+
+main(prog_name="agentvqa")

@@ -1,0 +1,70 @@
+"""The public functions that load, ask and run."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from agentvqa.benchmark import AGENTVQA
+from agentvqa.posing import DEFAULT_FRAMES, prepare
+from agentvqa.prompt import Wording, in_view
+from agentvqa.rows import from_row
+from vqa_harness import names
+from vqa_harness.benchmark import Asking, Variant
+from vqa_harness.errors import whole_number
+from vqa_harness.request import MediaLimits, Request
+from vqa_harness.runs import runner
+from vqa_harness.runs.options import RunOptions
+
+
+def load_dataset(config: str | None = None, **options: Any) -> Any:
+    """`datasets.load_dataset("agentvqa", config, ...)`, without relying on its name look-up.
+
+    `config` is "all", a domain or a source. Beside `split`, `streaming` and the other options of
+    `datasets`, it takes `coordinates`, `data_dir`, `demo`, `repo`, `revision` and `skip_invalid`.
+    """
+    return names.load_dataset("agentvqa", config, **options)
+
+
+def build_request(
+    row: Mapping[str, Any], frames: int = DEFAULT_FRAMES, max_images: int = 10
+) -> Request:
+    """The `.images` and `.text` that a run sends for a dataset row, in the row's own view.
+
+    A video becomes up to `frames` frames, packed four to an image if they exceed `max_images`.
+    """
+    record = from_row(row)
+    asking = Asking(frames=whole_number("frames", frames, 1))
+    variant = Variant(asking, MediaLimits(whole_number("max_images", max_images, 1)))
+    request = prepare(record, [variant], overview=False).posed[variant].requests[0]
+    options, sent = in_view(record, record.view)
+    ours = Wording().text(record, options, record.view, sent)
+    theirs = row.get("prompt") or ours
+    if theirs == ours:
+        return request
+    # The caller rewrote the prompt, so the note on the media, if there is one, goes before it.
+    note = [part for part in request.text.split("\n\n") if part not in ours.split("\n\n")]
+    return replace(request, text="\n\n".join([*note, theirs]))
+
+
+def run(
+    config: str = "all",
+    model: str | Callable[[Request], Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    data_dir: str | os.PathLike[str] | None = None,
+    demo: bool = False,
+    repo: str | None = None,
+    revision: str | None = None,
+    frames: int | Sequence[int] | None = None,
+    **options: Any,
+) -> Any:
+    """Do what `agentvqa run` does, and return the summary: a dict, or a list of them for a sweep.
+
+    `model` is a spec such as "openai:NAME", or a function, plain or async, that takes a request
+    with `.images` and `.text` and returns the reply. The options are the command's, with
+    underscores. The same call again resumes. Check the summary's "complete".
+    """
+    selection = {"data_dir": data_dir, "demo": demo, "repo": repo, "revision": revision}
+    parsed = RunOptions.parse(model=model, out=out, frames=frames, **options)
+    return runner.run(AGENTVQA, config, selection, parsed)

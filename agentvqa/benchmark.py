@@ -1,0 +1,167 @@
+"""AgentVQA as the harness sees it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from string import ascii_uppercase
+from typing import Any
+
+from agentvqa import posing, rows
+from agentvqa.frames import sample_frames
+from agentvqa.letters import read_letter
+from agentvqa.points import read_point
+from agentvqa.prompt import PLACEHOLDERS, PROMPT_VERSION, check_view
+from agentvqa.records import Record
+from agentvqa.selection import open_items, sources_held
+from agentvqa.views import SOURCE, View, find_view, view_for
+from vqa_harness import templates
+from vqa_harness.benchmark import Asking, Prepared, Variant
+from vqa_harness.errors import InputError, unknown_name
+from vqa_harness.item import Item, Verdict
+from vqa_harness.itemset import ItemSet, RowError
+from vqa_harness.models.base import ModelSettings
+from vqa_harness.models.traits import traits
+from vqa_harness.pictures import Size
+
+ANSWER_MODES = ("choice", "action")
+REASONING_TEMPERATURE = 0.8
+PLAIN_TEMPERATURE = 0.2
+
+
+class AgentVQA:
+    name = "agentvqa"
+    title = "AgentVQA"
+    breakdowns = ("domain", "source")
+
+    def open(self, config: str, **selection: Any) -> ItemSet[Record]:
+        return open_items(config, **selection)
+
+    def held(self, **selection: Any) -> Mapping[str, tuple[str, int]]:
+        return sources_held(**selection)
+
+    def open_ids(self, ids: Sequence[str], **selection: Any) -> ItemSet[Record]:
+        held = self.held(**selection)
+        named = {item_id.rpartition("-")[0] for item_id in ids}
+        # The ids of a release need not start with their source, so then all sources are searched.
+        chosen = [name for name in held if name in named]
+        if not chosen or (selection.get("data_dir") and not named <= set(held)):
+            chosen = list(held) if any(selection.values()) else chosen
+        if not chosen:
+            raise InputError(f"No id is one of AgentVQA's, such as screenspot-17: {ids[0]!r}.")
+        return self.open(",".join(chosen), **selection)
+
+    def view(self, items: ItemSet[Record], coordinates: str | None) -> str:
+        held = find_view(items.view) if items.view else SOURCE
+        wanted = find_view(coordinates) if coordinates is not None else held
+        check_view(held, wanted)
+        return wanted.name
+
+    def settle(self, asking: Asking, model: ModelSettings, items: ItemSet[Record]) -> Asking:
+        if asking.answer_mode not in ANSWER_MODES:
+            raise unknown_name("answer mode", asking.answer_mode, ANSWER_MODES)
+        action = asking.answer_mode == "action"
+        if action and asking.rotate_options:
+            raise InputError("--answer-mode action hides the options, so they cannot be rotated.")
+        if action and items.origin == "published":
+            raise InputError(
+                "The published items have no targets to act on. Use --demo, or a release made "
+                "with `agentvqa build`."
+            )
+        if asking.prompt is not None:
+            needed = ["question"] if action else ["question", "options"]
+            templates.check(asking.prompt, PLACEHOLDERS, needed)
+        usual = view_for(model.name, model.base_url).name
+        return replace(
+            asking,
+            coordinates=self.view(items, asking.coordinates or items.view or usual),
+            frames=asking.frames or posing.DEFAULT_FRAMES,
+            prompt_version=PROMPT_VERSION,
+        )
+
+    def temperature(self, model: ModelSettings) -> float | None:
+        known = traits(model)
+        if not known.takes_temperature:
+            return None
+        return REASONING_TEMPERATURE if known.reasoning else PLAIN_TEMPERATURE
+
+    def describe(self, record: Record, asking: Asking) -> Item | None:
+        return posing.describe(record, asking)
+
+    def prepare(self, record: Record, variants: Sequence[Variant]) -> Prepared:
+        return posing.prepare(record, variants)
+
+    def judge(self, item: Item, reply: str | None) -> Verdict:
+        if item.answer_type == "choice":
+            reading = read_letter(reply, item.options)
+            return Verdict(reading.value, reading.rule, reading.value == item.answer)
+        view, size, sent = _frame_of(item)
+        pair = read_point(reply, y_first=view.y_first)
+        if pair is None or item.target is None:
+            return Verdict(None, "no single point", False)
+        hit = item.target.contains(*view.read(pair, size, sent))
+        return Verdict(f"[{pair[0]:g}, {pair[1]:g}]", f"a point in the {view.name} view", hit)
+
+    def guess(self, item: Item, rng: Random) -> str:
+        if item.answer_type == "choice":
+            return rng.choice(ascii_uppercase[: len(item.options)])
+        view, size, sent = _frame_of(item)
+        return view.write((rng.uniform(0, size[0]), rng.uniform(0, size[1])), size, sent)
+
+    def say(self, answer: str) -> str:
+        return answer
+
+    def faults(self, record: Record) -> list[str]:
+        try:
+            sizes = [image.size for image in record.decode_images()]
+            with record.reading("video"):
+                if video := record.video:
+                    # A copy that lacks a video has a fault, even if the Hub could make up for it.
+                    sample_frames(replace(video, repos=video.repos[:1]).fetch(), 2)
+            with record.reading("width"):
+                if sizes and record.size and sizes[0] != record.view.image_size(record.size):
+                    raise InputError(f"the row says {record.size}, but its image is {sizes[0]}")
+            with record.reading("target"):
+                _check_target(record)
+            if record.view == SOURCE:
+                posing.describe(record, Asking(coordinates="unit-xy"))
+        except RowError as error:
+            return [str(error)]
+        return []
+
+    def features(self, items: ItemSet[Record], frames: bool = False) -> Any:
+        return rows.features(frames or "frame_times" in items.extra_columns)
+
+    def row(self, record: Record, coordinates: str | None = None) -> dict[str, Any]:
+        return rows.to_row(record, find_view(coordinates) if coordinates else record.view)
+
+    def export_row(
+        self, record: Record, out: Path, coordinates: str | None, frames: int | None
+    ) -> tuple[dict[str, Any], list[str]]:
+        view = find_view(coordinates) if coordinates else record.view
+        return rows.to_stored_row(record, view, out, frames)
+
+
+def _frame_of(item: Item) -> tuple[View, Size, Size]:
+    if not (item.coordinates and item.width and item.height and item.sent_size):
+        raise InputError(f"{item.id} asks for a point, but lacks its view or its size.")
+    return find_view(item.coordinates), (item.width, item.height), item.sent_size
+
+
+def _check_target(record: Record) -> None:
+    """The right point must lie on the target, and no other option's may."""
+    item = posing.describe(record, Asking())
+    if not (record.target and item and record.view == SOURCE):
+        return
+    right = ascii_uppercase.index(record.answer)
+    verbs = [option.partition("[")[0] for option in record.options]
+    for index, points in enumerate(item.points):
+        # Another kind of action on the same spot is a fair distractor.
+        if len(points) == 1 and verbs[index] == verbs[right]:
+            hit = record.target.contains(*points[0])
+            if hit != (index == right):
+                kind, verb = ("wrong", "hits") if hit else ("right", "misses")
+                raise InputError(f"the {kind} option {ascii_uppercase[index]} {verb} it")
+
+
+AGENTVQA = AgentVQA()

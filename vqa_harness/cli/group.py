@@ -1,0 +1,41 @@
+"""A command group whose expected errors are a line or two, and never a traceback."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from vqa_harness.console import messages, printable
+from vqa_harness.errors import InputError
+
+INCOMPLETE = 1
+BAD_INPUT = 2
+
+
+class Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with messages():
+                return super().invoke(ctx)
+        except InputError as error:
+            _fail(str(error), BAD_INPUT)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            wrong_path = isinstance(
+                error, PermissionError | FileNotFoundError | FileExistsError | NotADirectoryError
+            )
+            _fail(f"{place}{error.strerror or error}.", BAD_INPUT if wrong_path else INCOMPLETE)
+        except KeyboardInterrupt:
+            _fail("Interrupted. The same command goes on where it stopped.", INCOMPLETE)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(f"Error: {printable(message)}", err=True)
+    sys.exit(status)
+
+
+def echo_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))

@@ -1,0 +1,1 @@
+"""Runs: asking a model, and the folder that records it."""

@@ -1,0 +1,27 @@
+"""The end of every run: reading its replies, and writing its summary and its page."""
+
+from typing import Any
+
+from vqa_harness.benchmark import Benchmark
+from vqa_harness.files import json_line, replacing, write_json
+from vqa_harness.runs.folder import REPLIES, SUMMARY, RunFolder
+from vqa_harness.runs.summary import summarise
+
+
+def finish(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
+    """The caller holds the folder's lock."""
+    summary = summarise(benchmark, folder)
+    write_json(folder.path / SUMMARY, summary)
+    return summary
+
+
+def read_anew(benchmark: Benchmark[Any], folder: RunFolder) -> int:
+    """Judge the raw replies with this version's readers. Returns how many verdicts changed."""
+    items = {item.id: item for item in folder.items()}
+    changed = 0
+    with replacing(folder.path / REPLIES) as temporary, temporary.open("wb") as file:
+        for old in folder.log():
+            new = old.judged(benchmark, items[old.id]) if old.id in items else old
+            changed += new.correct != old.correct
+            file.write(json_line(vars(new)))
+    return changed
