@@ -9,12 +9,13 @@ from collections.abc import Callable
 from activevision.answer_spaces import AnswerType
 from vqa_harness.reading.numbers import with_digits
 
+MAX_ANSWER_CHARS = 1000
 MAX_RANGE_LENGTH = 100
 
 _UNCOMMITTED = re.compile(
     r"\b(?:or|either|not|cannot|unable|unknown|unsure|unclear|n/a|least|most|than|over|under"
-    r"|except|up to|hundred|thousand|minus|negative|etc)\b|n't\b|[<≥≤±…]|(?<![-=])>(?= ?\d)"
-    r"|\d\+(?! ?\d)|\w ?\.\.\.|或",
+    r"|except|up to|hundred|thousand|minus|negative|etc|impossible|no one)\b|n't\b|或"
+    r"|[≥≤±…]|(?<![-=])[<>] ?\d|\d\+(?! ?\d)|\.\.\.|[,>] ?\?|,[^,/]*+/|/[^,/]*+,",
     re.IGNORECASE,
 )
 _ASIDE = re.compile(r"(?<=\w) \([^()]*+\)\.?\Z")
@@ -28,15 +29,17 @@ _NOTHING = re.compile(
     r"|no (?:\w+ )?(?:differ\w*+|cells|segments)(?: \w+){0,2})\W*+|\[ ?\]|∅|\\emptyset",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"[A-Za-z]++(?:'[a-z]++)?")
+_WORD = re.compile(r"[A-Za-z]++(?:'[a-z]++|\d++)?")
 _ARTICLE_OR_PRONOUN = re.compile(
     r"\b(?:a|I|^A)(?= (?!(?:and|to|then|is|connects)\b)[a-z]{2})", re.MULTILINE
 )
-_NOT_RUN_TOGETHER = {"NONE", "NULL", "NO", "NA", "YES", "ANSWER", "START"}
+_NOT_RUN_TOGETHER = {"NONE", "NULL", "NO", "YES", "ANSWER", "START", "END", "AND", "THEN", "TO"}
 
 
 def parse(text: str, answer_type: AnswerType) -> str | None:
     """The one answer in `text`, whatever nouns stand around it, or None."""
+    if len(text) > MAX_ANSWER_CHARS:
+        return None
     aside = _ASIDE.search(text)
     if aside and not _SECOND_THOUGHT.search(aside[0]):
         before = _parse(text[: aside.start()], answer_type)
@@ -50,15 +53,12 @@ def _parse(text: str, answer_type: AnswerType) -> str | None:
     return None if _UNCOMMITTED.search(text) else _PARSERS[answer_type](text)
 
 
-def _whole_numbers(text: str) -> set[str] | None:
-    """Numbers stay text, since Python refuses to convert very long ones."""
-    numbers = set()
-    for number in set(_NUMBER.findall(text)):
-        whole, _, fraction = number.partition(".")
-        if whole.startswith("-") or fraction.strip("0") or not whole.isascii():
-            return None
-        numbers.add(whole.lstrip("0") or "0")
-    return numbers
+def _whole_numbers(text: str) -> set[int]:
+    """The numbers in a text, or none at all if one is negative or a fraction."""
+    parts = [number.partition(".") for number in _NUMBER.findall(text)]
+    if any(whole.startswith("-") or fraction.strip("0") for whole, _, fraction in parts):
+        return set()
+    return {int(whole) for whole, _, _ in parts}
 
 
 def _integer(text: str) -> str | None:
@@ -70,7 +70,7 @@ def _integer(text: str) -> str | None:
     if re.search(r"\d ?[-+x×/,] ?\d|\d \d", digits):
         return None
     numbers = _whole_numbers(digits)
-    return numbers.pop() if numbers and len(numbers) == 1 else None
+    return str(numbers.pop()) if len(numbers) == 1 else None
 
 
 def _set(text: str) -> str | None:
@@ -79,7 +79,7 @@ def _set(text: str) -> str | None:
     if re.search(r"\b(?:none|no|but|same|maybe|possibly|perhaps)\b", text, re.IGNORECASE):
         return None
     numbers = _whole_numbers(_RANGE.sub(_spelled_out, with_digits(text)))
-    return ", ".join(sorted(numbers, key=lambda n: (len(n), n))) if numbers else None
+    return ", ".join(map(str, sorted(numbers))) or None
 
 
 def _spelled_out(span: re.Match[str]) -> str:
@@ -89,9 +89,17 @@ def _spelled_out(span: re.Match[str]) -> str:
 
 def _letters(text: str) -> list[str]:
     words = _WORD.findall(_ARTICLE_OR_PRONOUN.sub("", text))
-    if len(words) == 1 and words[0].isalpha() and words[0].upper() not in _NOT_RUN_TOGETHER:
-        return list(words[0].upper())
-    return [word.upper() for word in words if len(word) == 1]
+    if not all(word.replace("'", "").isalpha() for word in words):
+        return []
+    # Letters may be run together: in capitals, or in lower case if nothing else is there.
+    runs = [
+        word.upper()
+        for word in words
+        if len(word) == 1 or word.isupper() or (len(words) == 1 and word.islower())
+    ]
+    return [
+        letter for run in runs if run not in _NOT_RUN_TOGETHER for letter in run if run.isalpha()
+    ]
 
 
 def _letter(text: str) -> str | None:

@@ -2,19 +2,18 @@
 
 import re
 
-from activevision.answer_forms import parse
+from activevision.answer_forms import MAX_ANSWER_CHARS, parse
 from activevision.answer_spaces import AnswerType
 from vqa_harness.errors import InputError
 from vqa_harness.limits import is_oversized
 from vqa_harness.reading import Reading
-from vqa_harness.reading.cues import RETRACTION, TAKEN_BACK, cue_ends
+from vqa_harness.reading.cues import CORRECTION, RETRACTION, TAKEN_BACK, cue_ends
 from vqa_harness.reading.marks import Mark, last_mark, last_tag
 from vqa_harness.reading.markup import plain
 from vqa_harness.reading.numbers import with_digits
 from vqa_harness.reading.thinking import spoken
 
 MAX_CUES = 20
-MAX_UNTAGGED_ANSWER_CHARS = 1000
 
 # For each type, the form of a reference and an example of it.
 _REFERENCES: dict[AnswerType, tuple[str, str]] = {
@@ -27,14 +26,17 @@ _REFERENCES: dict[AnswerType, tuple[str, str]] = {
 _END_OF_ANSWER = re.compile(
     r"[.!](?:\s|\Z)|(?<![,>])\n|,? (?:because|since|as|which|with|based|given)\b| - (?=[a-z]{2})"
 )
-_LABELS = (
-    r"cell|segment|region|zone|point|marker|terminus|letter|label|opening|pair|curve|count|total"
-)
+_NEXT_LINE_OF_A_LIST = re.compile(r"\n(?=(?:[A-Za-z]|\d+),?(?:\n|\Z))")
+_NUMBERING = re.compile(r"^\d+[.)] (?=[A-Za-z],?$)", re.MULTILINE)
 _FILLER = re.compile(
-    rf"\b(?:(?:{_LABELS})s?|the|and|then|to|through|start|exactly|therefore|probably|likely)\b",
+    r"\b(?:the|and|then|to|through|start|count|total|exactly|therefore|probably|likely)\b",
     re.IGNORECASE,
 )
-_UNIT = re.compile(r"(?<=\d)(?: [a-z]{2,}){1,3}\b", re.IGNORECASE)
+_LABEL = re.compile(
+    r"\b(?:cell|segment|region|zone|point|marker|terminus|letter|label|opening|pair|curve)s?\b",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"(?<=\d)(?: (?!(?:is|are|was|so|far|on|at)\b)[a-z]{2,}){1,3}\b", re.IGNORECASE)
 _PROSE = re.compile(r"\b(?![A-Z]+\b|[Nn]one\b)[^\W\d_]{2}")
 
 
@@ -66,13 +68,10 @@ def _marked(mark: Mark, answer_type: AnswerType) -> Reading:
 def _stated(text: str, answer_type: AnswerType) -> Reading | None:
     """The last explicit final answer. A cue that prose follows announces nothing."""
     for start in cue_ends(text, MAX_CUES):
-        following = text[start : start + MAX_UNTAGGED_ANSWER_CHARS].lstrip(": \n")
-        end = _END_OF_ANSWER.search(following)
-        if not end and start + MAX_UNTAGGED_ANSWER_CHARS < len(text):
-            continue
-        clause = following[: end.start()] if end else following
+        following = _NUMBERING.sub("", text[start : start + 2 * MAX_ANSWER_CHARS].lstrip(": \n"))
+        clause = _first_clause(_NEXT_LINE_OF_A_LIST.sub(", ", following))
         if value := _bare(clause, answer_type):
-            if RETRACTION.search(text, start):
+            if RETRACTION.search(text, start) or _is_corrected(following, value, answer_type):
                 return TAKEN_BACK
             return Reading(value, "stated answer")
         if re.search(r"\d|\b[A-Z]\b(?! [a-z]{3})", clause):
@@ -80,12 +79,24 @@ def _stated(text: str, answer_type: AnswerType) -> Reading | None:
     return None
 
 
+def _first_clause(text: str) -> str:
+    return _END_OF_ANSWER.split(text, maxsplit=1)[0]
+
+
+def _is_corrected(text: str, value: str, answer_type: AnswerType) -> bool:
+    """Whether another answer follows a correction, as in "Sorry, it is 14"."""
+    corrected = (_first_clause(text[found.end() :]) for found in CORRECTION.finditer(text))
+    return any(parse(clause, answer_type) not in (None, value) for clause in corrected)
+
+
 def _bare(text: str, answer_type: AnswerType) -> str | None:
     """The answer, if the text is no more than that with a label, a unit or a closing aside."""
-    if len(text) > MAX_UNTAGGED_ANSWER_CHARS or text.endswith((",", "?", "->")):
+    if len(text) > MAX_ANSWER_CHARS or text.endswith((",", "?", "->")):
         return None
-    core = _FILLER.sub("", with_digits(text.partition(" (")[0]))
-    return None if _PROSE.search(_UNIT.sub("", core)) else parse(text, answer_type)
+    core = _UNIT.sub("", _FILLER.sub("", with_digits(text.partition(" (")[0])))
+    if answer_type != "integer":  # "Region 14" is a place, not a count.
+        core = _LABEL.sub("", core)
+    return None if _PROSE.search(core) else parse(text, answer_type)
 
 
 def canonical(answer: str, answer_type: AnswerType) -> str:

@@ -7,7 +7,7 @@ from agentvqa.letters.mentions import find_mentions
 from agentvqa.letters.options import Options
 from agentvqa.letters.stances import Remark, Stance, remarks
 from vqa_harness.reading import Reading
-from vqa_harness.reading.cues import CORRECTION, RETRACTION, TAKEN_BACK, cue_ends
+from vqa_harness.reading.cues import CORRECTION, REFUSAL, RETRACTION, TAKEN_BACK, cue_ends
 
 PASSAGE_CHARS = 4000
 
@@ -74,7 +74,7 @@ def _committed(text: str, said: list[Remark], options: Options) -> Reading | Non
             return concluded
         if _has_rival(text, standing, said):
             return _SEVERAL
-        if phrases.REFUSAL.search(text, standing.mention.end) and not standing.in_list:
+        if REFUSAL.search(text, standing.mention.end) and not standing.in_list:
             return _DECLINED
     if standing.stance is not Stance.STATED and any(_is_offered_too(r, standing) for r in said):
         return _SEVERAL
@@ -158,7 +158,7 @@ def _implied(text: str, said: list[Remark], options: Options) -> Reading | None:
         return concluded
     live = [remark for remark in said if remark.stance is not Stance.REJECTED]
     quoted = {remark.mention.start for remark in live}
-    if any(refusal.start() not in quoted for refusal in phrases.REFUSAL.finditer(text)):
+    if any(refusal.start() not in quoted for refusal in REFUSAL.finditer(text)):
         return _DECLINED
     if not live or not _is_finished(text, live[-1]):
         return None
@@ -181,7 +181,7 @@ def _concluded(text: str, said: list[Remark], options: Options) -> Reading | Non
         return None
     last = live[-1]
     markers = list(phrases.CONCLUSION.finditer(last.before))
-    if not markers or phrases.REFUSAL.search(text, last.mention.end):
+    if not markers or REFUSAL.search(text, last.mention.end):
         return None
     start = last.mention.start - len(last.before) + markers[-1].start()
     letters = _letters([remark for remark in live if remark.mention.start >= start])

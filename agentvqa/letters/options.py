@@ -1,7 +1,7 @@
 """Recognising an option's text in a reply, whatever its case, punctuation and articles."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
@@ -45,11 +45,7 @@ class Options:
     """The letters that an item offers and, if they are known, their texts."""
 
     def __init__(self, options: Sequence[str] | None) -> None:
-        if isinstance(options, str) or not all(isinstance(o, str) for o in _listed(options)):
-            raise InputError("The options must be a list of texts, in the order of their letters.")
         texts = _listed(options)
-        if len(texts) > MAX_OPTIONS:
-            raise InputError(f"An item has {len(texts)} options. The limit is {MAX_OPTIONS}.")
         self.letters = ascii_uppercase[: len(texts)] or ascii_uppercase
         self.known = bool(texts)
         bodies = [
@@ -105,7 +101,17 @@ def _short_form(text: str) -> str:
 
 
 def _listed(options: Sequence[str] | None) -> list[str]:
-    return [] if options is None else list(options)
+    if options is None:
+        return []
+    is_list = isinstance(options, Iterable) and not isinstance(options, str | Mapping | Set)
+    texts = list(options) if is_list else []
+    if not is_list or not all(isinstance(text, str) for text in texts):
+        raise InputError(
+            "An item's options must be a list of texts, in the order of their letters."
+        )
+    if len(texts) > MAX_OPTIONS:
+        raise InputError(f"An item has {len(texts)} options. The limit is {MAX_OPTIONS}.")
+    return texts
 
 
 def _tokens(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, re.Match[str]]]:

@@ -53,6 +53,10 @@ FAVOURED_BEFORE = phrases(
     |definitely|i chose|not \w+,? but|correspond(?:s|ing)? to|match(?:es|ing)?|which is|that is|that's|i\.e\.
     |(?:{_BEST}|only)(?: [^.:\n]{{1,80}}?)? {_IS})|->|→|=>|对应){_LEAD}"""
 )
+# This one is pointed enough for an option's text too.
+BEST_BEFORE = phrases(
+    rf"\bthe (?!right |closest |final ){_BEST}(?: [^.:\n]{{1,80}}?)? {_IS}{_LEAD}"
+)
 FAVOURED_AFTER = phrases(
     rf"""{_CLOSERS}(?:(?:, [^,]{{1,60}},| \([^()]{{1,60}}\))?
         [ ](?:{_IS} {_PRAISE}|(?:best|correctly|accurately) \w+s\b|(?:fits|matches|stands|it is)\b
@@ -104,13 +108,6 @@ ENTRY_FAULT = phrases(rf"[✗✘❌]|\b(?:{_FAULT}|no\b|not\b|cannot)|n't\b|错�
 OTHER_OPTIONS = phrases(r"\b(?:others?|remaining|the rest|why not|alternatives)\b")
 
 # Anywhere in a sentence or a reply.
-REFUSAL = phrases(
-    r"""\b(?:(?:cannot|can't|can not|unable to|not able to|impossible to|not possible to|hard to)
-        (?: \w+ly| be)? (?:determin|tell|answer|decide|say|choose|see|view|identif|know|provide)
-    |none of (?:the|these|them)\b(?! other| rest| remaining)|not? (?:enough|sufficient) information|insufficient
-    |(?:not|n't) (?:sure|certain|know)|unclear|no (?:image|idea|correct|option)
-    |not (?:among|listed|in the options|one of))"""
-)
 WITHDRAWAL = phrases(
     r"""\banswer(?: is|:) (?:none|unknown|n/a|neither)\b
     |\b(?:wait|actually)\W{1,3}(?:none of|neither|i (?:can't|cannot) (?:tell|determine|decide))"""

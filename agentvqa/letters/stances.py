@@ -124,6 +124,8 @@ def _commitment(
         return Stance.FAVOURED
     if ends_clause and mention.is_label and _ends_with(phrases.FAVOURED_BEFORE, before):
         return Stance.FAVOURED
+    if ends_clause and _ends_with(phrases.BEST_BEFORE, before):
+        return Stance.FAVOURED
     if mention.is_label and _ends_with(phrases.ONLY_BEFORE, before):
         return Stance.FAVOURED
     if phrases.FAVOURED_AFTER.match(after) and (mention.is_label or not before):

@@ -24,7 +24,7 @@ _REWRITES = [
         (r"</?(?:br|p|div|li|ul|ol|h[1-6])\b ?/?>(?<!<P>)|\\n(?![a-z])|\\\\", "\n"),
         # <b> and <i> are tags, but <B> is an option in angle brackets.
         (r"</?(?:b|i|u|em|strong|code|mark|span)(?: [a-z]+=[^<>]{0,200})?>", ""),
-        (r"\\(?:(?:long|Long)?[rR]ightarrow|to|implies)\b", " -> "),
+        (r"\\(?:(?:[lL]ong)?(?:[lL]eft)?[rR]ightarrow|to|implies)\b", " -> "),
         (r"\\(?:text|math)[a-z]{0,6}\b|\\(?:boxed|fbox|mbox|bf|bm|boldsymbol|underline)\b", ""),
         (r"\\(?:left|right|displaystyle|[lL]arge)\b|\\[()\[\]]|\\(?=[_%#&{}.])|\\$", ""),
         (r"\\(?:q?quad\b|[ ,;:!])|[{}]", " "),

@@ -25,13 +25,17 @@ def spoken(reply: str | None) -> str | Reading:
     if not reply or reply.isspace():
         return Reading(None, "empty reply")
     kept: list[str] = []
-    start = 0
+    start, end = 0, len(reply.rstrip())
     thinking = False
     for boundary in _BOUNDARY.finditer(reply):
         if boundary["opens"]:
             if not thinking:
                 kept.append(reply[start : boundary.start()])
         elif not thinking:
+            if start and boundary.end() >= end:
+                kept.append(reply[start : boundary.start()])  # A stray closer ends the reply.
+                start = end
+                break
             # Chat templates put the opener in the prompt, so all before a lone closer is thought.
             kept.clear()
         thinking = bool(boundary["opens"])

@@ -1,0 +1,10 @@
+"""The model-labelled replies in tests/cases, each with its right reading."""
+
+import json
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parents[1] / "cases"
+
+
+def cases(name):
+    return [json.loads(line) for line in (FOLDER / f"{name}.jsonl").read_bytes().splitlines()]
