@@ -1,18 +1,16 @@
 """A multiple-choice item under construction, and the faults that it must not have."""
 
-import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from string import ascii_uppercase
 from typing import Any, Self
 
+from agentvqa.views import _PAIR, Point, points_in
 from vqa_harness.limits import MAX_OPTIONS
 from vqa_harness.target import Target
 
-Point = tuple[float, float]
-
-POINT = re.compile(r"\[\s*(-?\d+(?:\.\d+)?)\s*,\s*(-?\d+(?:\.\d+)?)\s*\]")
+POINT = _PAIR
 BY_RULE = "rules"
 
 
@@ -36,8 +34,9 @@ class Draft:
     """An item. Points are `[x, y]` in source pixels, inside the options' text.
 
     `answer` is a letter. `images` and `video` are relative to the work folder, and a draft has one
-    or the other. `acceptable` holds the other right actions, which no option may be.
-    `distractors_by` is `BY_RULE` or a model's spec.
+    or the other. `acceptable` holds the other right actions, which no option may be, and
+    `target` takes in their regions. `distractors_by` is `BY_RULE`, a model's spec, or both with
+    " + " between them.
     """
 
     id: str
@@ -89,10 +88,6 @@ def _target_from_json(value: Mapping[str, Any] | None) -> Target | None:
     return None if value is None else Target.from_json(value)
 
 
-def points_in(text: str) -> list[Point]:
-    return [(float(x), float(y)) for x, y in POINT.findall(text)]
-
-
 def plain(text: str) -> str:
     """What is left of an option when letter case, spacing and a full stop do not count."""
     text = unicodedata.normalize("NFKC", text).casefold()
@@ -122,7 +117,7 @@ def option_faults(draft: Draft, option: str, *, is_right: bool) -> Iterator[str]
     if not option.strip():
         yield "is blank"
         return
-    points = points_in(option) if draft.has_points else []
+    points = points_in(option) if draft.has_points else ()
     if not all(0 <= x < draft.width and 0 <= y < draft.height for x, y in points):
         yield f"points outside the {draft.width}×{draft.height} picture"
     if is_right:
@@ -130,14 +125,14 @@ def option_faults(draft: Draft, option: str, *, is_right: bool) -> Iterator[str]
             yield "is the right one, so it needs one point [x, y] on the target"
         elif draft.target and not _hits(points, draft.target):
             yield "is the right one, but its point is off the target"
-    elif _hits(points, draft.target):
-        yield "is a distractor, but it hits the target"
     elif any(
         plain(option) == plain(action.text) or _hits(points, action.target)
         for action in draft.acceptable
     ):
         yield "is a distractor, but it is another acceptable action"
+    elif _hits(points, draft.target):
+        yield "is a distractor, but it hits the target"
 
 
-def _hits(points: list[Point], target: Target | None) -> bool:
+def _hits(points: Sequence[Point], target: Target | None) -> bool:
     return target is not None and any(target.contains(x, y) for x, y in points)

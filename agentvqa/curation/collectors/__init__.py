@@ -1,0 +1,1 @@
+"""Episodes from real environments, with the truth taken from their state."""

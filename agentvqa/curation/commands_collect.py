@@ -1,0 +1,184 @@
+"""The commands of stages 1 and 2. Simulators and browsers are imported when they are used."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vqa_harness.console import printable
+from vqa_harness.extras import require
+
+if TYPE_CHECKING:
+    from agentvqa.curation.collectors.collecting import Source
+
+MAX_UNBUILT_SHOWN = 10
+SCENES = ("robotics", "spatial", "egocentric")
+
+_work = click.argument("work", type=click.Path(file_okay=False, path_type=Path))
+
+
+def _seeded(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)(
+        command
+    )
+    return click.option(
+        "--count",
+        type=click.IntRange(min=1),
+        default=20,
+        show_default=True,
+        help="Episodes of this seed to have for each domain. Raise it to add more.",
+    )(command)
+
+
+@click.group()
+def collect() -> None:
+    """Stage 1: add episodes to a work folder. The same command again resumes."""
+
+
+@collect.command()
+@_work
+@click.argument("pages", nargs=-1)
+@_seeded
+@click.option(
+    "--device",
+    "devices",
+    type=click.Choice(["desktop", "phone"]),
+    multiple=True,
+    default=["desktop", "phone"],
+    help="The screen size. Both are used unless one is named.",
+)
+@click.option("--source", default="browser", show_default=True, help="The config of these items.")
+@click.option(
+    "--chromium",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    envvar="AGENTVQA_CHROMIUM",
+    show_envvar=True,
+    help="The browser to use, if not the one on the PATH.",
+)
+def browser(
+    work: Path,
+    pages: tuple[str, ...],
+    count: int,
+    seed: int,
+    devices: tuple[str, ...],
+    source: str,
+    chromium: Path | None,
+) -> None:
+    """Web episodes from PAGES: HTML files, folders of them, or URLs.
+
+    Without PAGES, it uses the sample pages that come with the package.
+    """
+    require("browser", "playwright")
+    from agentvqa.curation.collectors.browser import browser_source
+    from agentvqa.curation.episodes import source_name
+
+    name = source_name(source)
+    with browser_source(pages, name=name, devices=devices, executable=chromium) as opened:
+        _collect(work, opened, count, seed)
+
+
+@collect.command()
+@_work
+@_seeded
+def minigrid(work: Path, count: int, seed: int) -> None:
+    """Game episodes from MiniGrid."""
+    require("minigrid", "minigrid")
+    from agentvqa.curation.collectors.gridworld import MINIGRID
+
+    _collect(work, MINIGRID, count, seed)
+
+
+@collect.command()
+@_work
+@_seeded
+@click.option(
+    "--domain",
+    "domains",
+    type=click.Choice(SCENES),
+    multiple=True,
+    default=SCENES,
+    help="All three are collected unless some are named.",
+)
+def mujoco(work: Path, count: int, seed: int, domains: tuple[str, ...]) -> None:
+    """Robotics, spatial and egocentric episodes from MuJoCo."""
+    require("mujoco", "mujoco")
+    from agentvqa.curation.collectors.scene.egocentric import EGOCENTRIC
+    from agentvqa.curation.collectors.scene.robotics import ROBOTICS
+    from agentvqa.curation.collectors.scene.spatial import SPATIAL
+
+    for source in (ROBOTICS, SPATIAL, EGOCENTRIC):
+        if source.domain in domains:
+            _collect(work, source, count, seed)
+
+
+def _collect(work: Path, source: "Source", count: int, seed: int) -> None:
+    from agentvqa.curation.collectors import collecting
+
+    done = collecting.collect(work, source, count, seed)
+    click.echo(f"{source.name}: {done.added} episodes added, {done.present} already there.")
+    if done.missing:
+        click.echo(
+            f"{done.missing} episodes are missing: no new question with one visible answer was "
+            "found. Name more pages, or lower --count.",
+            err=True,
+        )
+        raise click.exceptions.Exit(1)
+
+
+@collect.command()
+@_work
+@click.argument("file", type=click.Path(path_type=Path))
+def episodes(work: Path, file: Path) -> None:
+    """Your own episodes, from a JSON Lines or CSV FILE that lies beside their media."""
+    from agentvqa.curation.importing import import_episodes
+
+    done = import_episodes(work, file)
+    click.echo(f"{done.added} episodes added, {done.present} already there.")
+
+
+@click.command()
+@_work
+@click.option("--options", type=int, default=4, show_default=True, help="The most options an item.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option(
+    "--model",
+    "specs",
+    metavar="SPEC",
+    multiple=True,
+    help="A model to write distractors, in place of the rules. Several take turns.",
+)
+@click.option("--base-url", help="The server of the openai: models.")
+@click.option("--api-key-env", metavar="NAME", help="The variable that holds that server's key.")
+@click.option("--max-tokens", type=click.IntRange(min=1), help="The longest reply.")
+@click.option("--concurrency", type=click.IntRange(min=1), help="Requests in flight.")
+@click.option("--max-cost", type=float, help="US dollars, counting what earlier starts spent.")
+@click.option("--price", metavar="IN,OUT", help="US dollars for a million tokens.")
+def construct(
+    work: Path,
+    options: int,
+    seed: int,
+    specs: tuple[str, ...],
+    concurrency: int | None,
+    max_cost: float | None,
+    price: str | None,
+    **model_options: Any,
+) -> None:
+    """Stage 2: make a multiple-choice draft of each new episode."""
+    from agentvqa.curation import construct as stage
+    from agentvqa.curation.construct_models import Proposers, open_models
+    from agentvqa.curation.work import UNBUILT
+    from vqa_harness.models.prices import parse_price
+
+    proposers = None
+    if specs:
+        models = open_models(specs, **model_options)
+        proposers = Proposers(models, concurrency, max_cost, parse_price(price) if price else None)
+    done = stage.construct(work, options=options, seed=seed, proposers=proposers)
+    click.echo(f"{done.added} drafts added, {done.present} already there.")
+    if done.unbuilt:
+        click.echo(f"{len(done.unbuilt)} episodes are not built ({work / UNBUILT}):", err=True)
+    for unbuilt in done.unbuilt[:MAX_UNBUILT_SHOWN]:
+        click.echo(printable(f"  {unbuilt.id}: {unbuilt.reason}"), err=True)
+    if done.waiting or not done.added + done.present:
+        raise click.exceptions.Exit(1)
