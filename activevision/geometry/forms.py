@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist
 
 from activevision.geometry.complex_plane import Complex, as_complex, as_points
 from activevision.geometry.likeness import differ_by
-from activevision.geometry.outlines import fourier_outline
+from activevision.geometry.outlines import circle, fourier_outline
 from activevision.scene import Area, Line, Points, Role
 
 TRIES = 60
@@ -23,9 +23,9 @@ POINT_SPACING_PX = 3.0
 BLOB_PERIMETER_RATIO = 1.27  # to that of a circle with the same area
 BLOB_RADIUS_RATIOS = (0.5, 1.6)  # of the narrowest waist and the longest lobe
 BLOB_MAX_REGAIN = 0.15  # how much the rest of a bent blob may change to keep its perimeter
-BLOB_MIN_BEND_RATIO = 0.08
+BLOB_MIN_BEND_RATIO = 0.08  # the tightest bend's radius, like those above, over the blob's
 
-STROKE_MIN_BEND_RATIO = 0.06  # of its length
+STROKE_MIN_BEND_RATIO = 0.06  # the tightest bend's radius over the stroke's length
 STROKE_MIN_FOLD_RATIO = 0.6  # straight distance over distance along it, for parts that fold back
 STROKE_FOLD_SPAN = 0.3  # the share of its length beyond which parts need move no further apart
 
@@ -58,11 +58,12 @@ class Blobs:
     role: Role
 
     def fresh(self, rng: Generator) -> Iterator[Points]:
-        count = round(2 * np.pi * self.radius_px * BLOB_PERIMETER_RATIO / POINT_SPACING_PX * 1.2)
-        for _ in range(TRIES):
-            outline = as_complex(fourier_outline(rng, self.radius_px, 0.22, 5, count))
-            radii = np.abs(outline)
-            yield from self._evened(np.log(radii)[None], outline / radii, np.inf)
+        # Equal angles make longer steps on a lobe's flanks than on average.
+        count = round(1.2 * 2 * np.pi * self.radius_px * BLOB_PERIMETER_RATIO / POINT_SPACING_PX)
+        rays = as_complex(circle((0, 0), 1, count))
+        for _ in range(TRIES // 3):
+            outlines = [fourier_outline(rng, 1, count=count) for _ in range(3)]
+            yield from self._evened(np.log(np.linalg.norm(outlines, axis=2)), rays, np.inf)
 
     def bent(self, rng: Generator, form: Points, gap_px: float) -> Iterator[Points]:
         outline = as_complex(form)

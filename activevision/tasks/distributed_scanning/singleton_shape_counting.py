@@ -63,10 +63,11 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
 
     placed = [figure + centre for figure, centre in zip(figures, centres, strict=True)]
     twins = [
-        tag(ascii_letters[group - answer], centre, TWIN_TAG)
+        tag(ascii_letters[group - answer].swapcase(), centre, TWIN_TAG)
         for group, centre in zip(groups[answer:], centres[answer:], strict=True)
     ]
-    evidence = Evidence((*lassoed(placed[:answer], placed, CLEARANCE_PX / 2), *twins))
+    singles = sorted(placed[:answer], key=lambda outline: outline[:, 1].min())
+    evidence = Evidence((*lassoed(singles, placed, CLEARANCE_PX / 2), *twins))
     return Puzzle(QUESTION, answer, Scene(Ground.SAND, tuple(map(blobs.shape, placed))), evidence)
 
 

@@ -30,6 +30,11 @@ def frame(box: Box) -> Points:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
 
 
+def inset(box: Box, by_px: float) -> Box:
+    left, top, right, bottom = box
+    return left + by_px, top + by_px, right - by_px, bottom - by_px
+
+
 def template_and_field() -> list[Shape]:
     return _divided(DIVIDER_X_PX, "Template", "Field")
 

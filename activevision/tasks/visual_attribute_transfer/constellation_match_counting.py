@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import pdist
 
 from activevision.answer_spaces import Count
 from activevision.evidence import Evidence, ringed, tag, tint, traced
@@ -14,11 +14,12 @@ from activevision.geometry.packing import pack
 from activevision.geometry.point_patterns import likenesses
 from activevision.geometry.scatter import scatter
 from activevision.geometry.transforms import mirrored, turned
-from activevision.scene import Disc, Ground, Points, Role, Scene, Shape
+from activevision.scene import Colour, Disc, Ground, Points, Role, Scene, Shape
 from activevision.task import Puzzle, Task
 from activevision.tasks.visual_attribute_transfer._panels import (
     FIELD_BOX,
     TEMPLATE_CENTRE,
+    inset,
     template_and_field,
 )
 
@@ -33,42 +34,43 @@ QUESTION = (
     "template itself."
 )
 
-DOT_RADIUS_PX = 7.5
-DOT_SPACING_PX = 30
+# Clearly coloured, so that materials paint all dots alike: mixed pebbles are hard to see as groups.
+DOT: Colour = (22, 38, 96)
+DOT_RADIUS_PX = 9
+DOT_SPACING_PX = 32
+PATTERN_SPAN_PX = 135
 PATTERN_SPACING_PX = 38
 MIN_SPREAD_PX = 24  # the deviation of the pattern across its narrowest direction
 STRAY_SPACING_PX = 40
-GROUP_CLEARANCE_PX = 34
 # Copies stay well inside what the question allows, and everything else well outside it.
 COPY_TURN_DEG = 17
 COPY_JITTER_PX = 2.5
 OTHER_TURN_DEG = 35
-OTHER_RMS_PX = 9
 FAR_TURN_DEG = 75
 MIRRORED_SHARE, TURNED_SHARE = 0.25, 0.2  # of the near misses; the rest have one dot moved
-MOVED_DOT_PX = (28, 42)
+MOVED_DOT_MISSES = (3, 4.5)  # how far that dot moves, in multiples of the level's miss
 STRAY_SPOTS = 3000
 SPARE_STRAYS = 20
 TRIES = 40
-DOT_BOX = (FIELD_BOX[0] + 8, FIELD_BOX[1] + 8, FIELD_BOX[2] - 8, FIELD_BOX[3] - 8)
+DOT_BOX = inset(FIELD_BOX, DOT_RADIUS_PX)
 
 
 @dataclass(frozen=True)
 class Level:
     copies: Count
     dots: int  # in the pattern
-    span_px: float  # the side of the square that the pattern fits in
     groups: int  # copies and near misses together, so that ink says nothing about the answer
     strays: int
-    stray_clearance_px: float  # from a group's hull: the less, the less the groups stand out
+    moat_px: float  # around a group's hull: the narrower, the less the group stands out
+    miss_px: float  # the least RMS residual of the pattern on any dots but a copy's
 
 
 LEVELS = {
-    1: Level(Count(1, 4), dots=4, span_px=130, groups=6, strays=0, stray_clearance_px=90),
-    2: Level(Count(2, 7), dots=4, span_px=130, groups=12, strays=14, stray_clearance_px=60),
-    3: Level(Count(5, 10), dots=5, span_px=135, groups=18, strays=45, stray_clearance_px=36),
-    4: Level(Count(6, 14), dots=6, span_px=135, groups=22, strays=70, stray_clearance_px=26),
-    5: Level(Count(8, 18), dots=7, span_px=135, groups=26, strays=90, stray_clearance_px=18),
+    1: Level(Count(1, 4), dots=4, groups=6, strays=0, moat_px=130, miss_px=18),
+    2: Level(Count(2, 7), dots=4, groups=12, strays=12, moat_px=70, miss_px=13),
+    3: Level(Count(5, 10), dots=5, groups=18, strays=45, moat_px=42, miss_px=10),
+    4: Level(Count(6, 14), dots=6, groups=22, strays=65, moat_px=36, miss_px=9),
+    5: Level(Count(8, 18), dots=7, groups=25, strays=85, moat_px=34, miss_px=9),
 }
 
 
@@ -79,10 +81,10 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
         return None
     groups = [_loosened(rng, pattern) for _ in range(answer)]
     for _ in range(level.groups - answer):
-        if (near_miss := _near_miss(rng, pattern)) is None:
+        if (near_miss := _near_miss(rng, level, pattern)) is None:
             return None
         groups.append(near_miss)
-    shifts = pack(rng, [_hull(group) for group in groups], DOT_BOX, GROUP_CLEARANCE_PX)
+    shifts = pack(rng, [_hull(group) for group in groups], DOT_BOX, level.moat_px)
     if shifts is None:
         return None
     groups = [group + shift for group, shift in zip(groups, shifts, strict=True)]
@@ -91,7 +93,7 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
         return None
 
     shown = pattern - (pattern.min(0) + pattern.max(0)) / 2 + TEMPLATE_CENTRE
-    discs = [Disc(Role.STONE, (x, y), DOT_RADIUS_PX) for x, y in np.vstack([shown, dots])]
+    discs = [Disc(Role.STONE, (x, y), DOT_RADIUS_PX, DOT) for x, y in np.vstack([shown, dots])]
     scene = Scene(Ground.SAND, (*discs, *template_and_field()))
     return Puzzle(
         QUESTION.format(dots=level.dots), answer, scene, _evidence(shown, groups[:answer])
@@ -101,7 +103,9 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
 def _pattern(rng: Generator, level: Level) -> Points | None:
     """Dots that are not nearly in a row, in order around their middle."""
     for _ in range(TRIES):
-        dots = scatter(rng, level.dots, (0, 0, level.span_px, level.span_px), PATTERN_SPACING_PX)
+        dots = scatter(
+            rng, level.dots, (0, 0, PATTERN_SPAN_PX, PATTERN_SPAN_PX), PATTERN_SPACING_PX
+        )
         if dots is not None and np.linalg.eigvalsh(np.cov(dots.T))[0] >= MIN_SPREAD_PX**2:
             dots -= dots.mean(0)
             return dots[np.argsort(np.arctan2(dots[:, 1], dots[:, 0]))]
@@ -110,11 +114,11 @@ def _pattern(rng: Generator, level: Level) -> Points | None:
 
 def _loosened(rng: Generator, dots: Points) -> Points:
     """Tilted and jittered as much as a copy may be."""
-    jitter = rng.uniform(-1, 1, dots.shape) * COPY_JITTER_PX / np.sqrt(2)
+    jitter: Points = rng.uniform(-1, 1, dots.shape) * COPY_JITTER_PX / np.sqrt(2)
     return turned(dots, np.radians(rng.uniform(-COPY_TURN_DEG, COPY_TURN_DEG))) + jitter
 
 
-def _near_miss(rng: Generator, pattern: Points) -> Points | None:
+def _near_miss(rng: Generator, level: Level, pattern: Points) -> Points | None:
     """The pattern mirrored, turned far or with one dot moved, if that is plainly no copy."""
     for _ in range(TRIES):
         kind = rng.random()
@@ -124,10 +128,10 @@ def _near_miss(rng: Generator, pattern: Points) -> Points | None:
             dots = turned(pattern, np.radians(rng.uniform(FAR_TURN_DEG, 360 - FAR_TURN_DEG)))
         else:
             dots = pattern.copy()
-            step = np.array([rng.uniform(*MOVED_DOT_PX), 0])
+            step = np.array([level.miss_px * rng.uniform(*MOVED_DOT_MISSES), 0])
             dots[rng.integers(len(dots))] += turned(step, rng.uniform(0, 2 * np.pi))
         dots = _loosened(rng, dots)
-        if pdist(dots).min() >= DOT_SPACING_PX and not len(_lookalikes(pattern, dots)):
+        if pdist(dots).min() >= DOT_SPACING_PX and not len(_lookalikes(level, pattern, dots)):
             return dots
     return None
 
@@ -139,15 +143,14 @@ def _with_strays(
     grouped = np.vstack(groups)
     spots = rng.uniform(DOT_BOX[:2], DOT_BOX[2:], (STRAY_SPOTS, 2))
     hulls = shapely.union_all([shapely.MultiPoint(group).convex_hull for group in groups])
-    spots = spots[~shapely.contains_xy(hulls.buffer(level.stray_clearance_px), *spots.T)]
-    spots = spots[cdist(spots, grouped).min(1) >= DOT_SPACING_PX]
-    strays = []
+    spots = spots[~shapely.contains_xy(hulls.buffer(level.moat_px), *spots.T)]
+    strays: list[Points] = []
     while len(spots) and len(strays) < level.strays + SPARE_STRAYS:
         strays.append(spots[0])
         spots = spots[np.hypot(*(spots - spots[0]).T) >= STRAY_SPACING_PX]
     dots = np.vstack([grouped, *strays])
 
-    found = _lookalikes(pattern, dots)
+    found = _lookalikes(level, pattern, dots)
     planted = np.arange(copies * level.dots).reshape(copies, level.dots)
     accidents = found[~(found[:, None] == planted).all(2).any(1)]
     # Strays come last. Taking one away mends an accident, and cannot cause another.
@@ -158,8 +161,8 @@ def _with_strays(
     return kept
 
 
-def _lookalikes(pattern: Points, dots: Points) -> NDArray[np.intp]:
-    return likenesses(pattern, dots, np.radians(OTHER_TURN_DEG), OTHER_RMS_PX)
+def _lookalikes(level: Level, pattern: Points, dots: Points) -> NDArray[np.intp]:
+    return likenesses(pattern, dots, np.radians(OTHER_TURN_DEG), level.miss_px)
 
 
 def _hull(dots: Points) -> Points:

@@ -18,7 +18,7 @@ QUESTION = (
 CLEARANCE_PX = 16
 
 LEVELS = {
-    1: Level(Count(1, 4), Count(5, 6), Blobs(80, Role.CUTOUT), gap_px=16),
+    1: Level(Count(1, 4), Count(5, 6), Blobs(80, Role.CUTOUT), gap_px=19),
     2: Level(Count(2, 8), Count(11, 13), Blobs(61, Role.CUTOUT), gap_px=11),
     3: Level(Count(5, 15), Count(22, 26), Blobs(45, Role.CUTOUT), gap_px=7.5),
     4: Level(Count(7, 20), Count(30, 34), Blobs(39, Role.CUTOUT), gap_px=6),

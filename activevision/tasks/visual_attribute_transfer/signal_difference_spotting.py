@@ -122,7 +122,8 @@ def _two_versions(
 
 def _through(turns: Points, xs: Points) -> Points:
     """A wave that is level at each turn, so that moving one changes nothing beyond the next."""
-    return np.asarray(CubicHermiteSpline(*turns.T, np.zeros(len(turns)))(xs), dtype=np.float64)
+    wave = CubicHermiteSpline(turns[:, 0], turns[:, 1], np.zeros(len(turns)))
+    return np.asarray(wave(xs), dtype=np.float64)
 
 
 def _chart(name: str, xs: Points, ys: Points, borders: Points, shift_px: float) -> list[Shape]:

@@ -21,9 +21,9 @@ CLEARANCE_PX = 28  # between centre lines
 LEVELS = {
     1: Level(Count(1, 4), Count(5, 6), Strokes(330, 8), gap_px=22),
     2: Level(Count(2, 8), Count(11, 13), Strokes(255, 8), gap_px=13),
-    3: Level(Count(5, 15), Count(22, 26), Strokes(185, 7), gap_px=8),
-    4: Level(Count(7, 20), Count(30, 34), Strokes(160, 6.5), gap_px=6.5),
-    5: Level(Count(10, 26), Count(40, 44), Strokes(140, 6), gap_px=5.5),
+    3: Level(Count(5, 15), Count(22, 26), Strokes(185, 7), gap_px=8.5),
+    4: Level(Count(7, 20), Count(30, 34), Strokes(160, 6.5), gap_px=7.5),
+    5: Level(Count(10, 26), Count(40, 44), Strokes(140, 6), gap_px=6.5),
 }
 
 

@@ -22,9 +22,9 @@ CLEARANCE_PX = 34  # between centre lines
 LEVELS = {
     1: Level(Count(1, 5), Count(8, 10), Strokes(280, 8), gap_px=22, posed=2, bent=False),
     2: Level(Count(3, 9), Count(18, 22), Strokes(255, 8), gap_px=13, posed=7),
-    3: Level(Count(5, 15), Count(34, 40), Strokes(215, 7.5), gap_px=9, posed=11),
-    4: Level(Count(8, 20), Count(46, 52), Strokes(185, 7), gap_px=7.5, posed=12),
-    5: Level(Count(10, 26), Count(60, 66), Strokes(160, 6.5), gap_px=6, posed=14),
+    3: Level(Count(5, 15), Count(34, 40), Strokes(215, 7.5), gap_px=9.5, posed=11),
+    4: Level(Count(8, 20), Count(46, 52), Strokes(185, 7), gap_px=8, posed=12),
+    5: Level(Count(10, 26), Count(60, 66), Strokes(160, 6.5), gap_px=7, posed=14),
 }
 
 

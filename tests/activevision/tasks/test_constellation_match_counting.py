@@ -12,6 +12,8 @@ from tests.activevision.tasks.comparing import (
     tagged_numbers,
 )
 
+MISSES_PX = {1: 18, 2: 13, 3: 10, 4: 9, 5: 9}
+
 
 def resemblances(template, field):
     """Lay the template on every dot at many angles, and fit it to the dots that it comes near.
@@ -40,15 +42,15 @@ def test_the_answer_counts_clear_copies_and_nothing_else_comes_close(difficulty,
 
         copies = []
         for group, tilt, misses in resemblances(template, field):
-            if tilt <= 20 and misses.max() <= radius * 2 / 3:
+            if tilt <= 20 and misses.max() <= radius / 2:
                 copies.append(group)
             else:
-                assert tilt > 35 or np.sqrt(np.mean(misses**2)) > 8.95
+                assert tilt > 35 or np.sqrt(np.mean(misses**2)) > MISSES_PX[difficulty] - 0.05
         assert len(copies) == int(item.answer)
         assert len(np.unique(copies)) == len(copies) * len(template)
         assert tagged_numbers(item) == list(range(1, len(copies) + 1))
 
-        assert pdist(dots).min() > 2 * radius + 14
+        assert pdist(dots).min() > 2 * radius + 13
         assert np.abs(dots[:, 0] - divider_x(scene)).min() > radius + 20
         assert dots[:, 1].min() > max(label.box[3] for label in scene.select(Label)) + radius + 20
         assert (dots.max(0) < np.array([scene.width, scene.height]) - radius - 20).all()

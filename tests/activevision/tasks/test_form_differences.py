@@ -15,8 +15,8 @@ from tests.activevision.tasks.comparing import (
 )
 
 GAPS_PX = {
-    "contour_difference_spotting": {1: 16, 2: 11, 3: 7.5, 4: 6, 5: 5},
-    "stroke_difference_spotting": {1: 22, 2: 13, 3: 8, 4: 6.5, 5: 5.5},
+    "contour_difference_spotting": {1: 19, 2: 11, 3: 7.5, 4: 6, 5: 5},
+    "stroke_difference_spotting": {1: 22, 2: 13, 3: 8.5, 4: 7.5, 5: 6.5},
 }
 
 

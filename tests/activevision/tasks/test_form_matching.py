@@ -14,7 +14,7 @@ from tests.activevision.tasks.comparing import (
 
 GAPS_PX = {
     "silhouette_match_counting": {1: 18, 2: 11, 3: 8, 4: 6.5, 5: 5.5},
-    "stroke_match_counting": {1: 22, 2: 13, 3: 9, 4: 7.5, 5: 6},
+    "stroke_match_counting": {1: 22, 2: 13, 3: 9.5, 4: 8, 5: 7},
 }
 
 
