@@ -20,32 +20,37 @@ from activevision.render.material.surface import Surface
 from activevision.render.material.things import MATERIALS
 from activevision.scene import ANNOTATIONS, Area, Disc, Ground, Label, Line, Role, Scene, Shape
 
-# How uneven the light is where colours must be compared, and on paper, which shows shade most.
-FIELD_DAPPLE = 0.45
+# How uneven the light is on paper, which shows shade most, and where colours must be compared.
 PAPER_DAPPLE = 0.75
+COMPARED_DAPPLE = 0.45
 
 
 def paint(scene: Scene, texture_seed: int = 0) -> Image.Image:
     """The same scene and `texture_seed` give the same picture. Another seed moves no outline."""
     rng = np.random.default_rng([int(scene.digest(), 16), texture_seed])
-    only_rope = {shape.role for shape in scene.shapes} <= {Role.ROPE, Role.MARKER, Role.LABEL}
+    roles = {shape.role for shape in scene.shapes}
+    only_rope = roles <= {Role.ROPE, Role.MARKER, Role.LABEL}
     ground = planks if scene.ground is Ground.WOOD and only_rope else GROUNDS[scene.ground]
     surface = ground(rng, (scene.height, scene.width))
     dark_ground = is_dark(_mean_colour(surface))
-    dapple = PAPER_DAPPLE if scene.ground is Ground.PAPER else 1
-
     fields: list[Shape] = [s for s in scene.shapes if s.role is Role.FIELD and not _is_flat(s)]
     if fields:
         lay_fields(rng, surface, scene.ground, fields)
-        dapple = FIELD_DAPPLE
     beneath = _mean_colour(surface)
     for role, material in MATERIALS.items():
         for shapes, at in _layers(rng, scene, role, material.woven):
             if len(at.pixel):
                 colours = base_colours(rng, material, shapes, at, beneath)
                 _lay(surface, material.finish(rng, at, colours), at)
-    picture = light(rng, surface, dapple)
+    picture = light(rng, surface, _dapple(scene.ground, roles))
     return annotate(picture, [shape for shape in scene.shapes if _is_flat(shape)], dark_ground)
+
+
+def _dapple(ground: Ground, roles: set[Role]) -> float:
+    # Guides divide a picture into panels, and fields in panels are there to be compared.
+    if {Role.FIELD, Role.GUIDE} <= roles:
+        return COMPARED_DAPPLE
+    return PAPER_DAPPLE if ground is Ground.PAPER else 1
 
 
 def _is_flat(shape: Shape) -> bool:

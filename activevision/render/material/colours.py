@@ -20,10 +20,7 @@ from activevision.scene import Area, Colour, Disc, Line
 MAX_BLACK_LEVEL = 70
 MAX_DARK_LIGHTNESS = 112
 # A solid differs from the ground by this factor in red, green or blue.
-MIN_CONTRAST = 1.5
-# A dot has to be found before it can be read, so it differs by this factor in lightness.
-MIN_DOT_CONTRAST = 1.55
-MAX_DOT_RADIUS_PX = 9
+MIN_CONTRAST = 1.45
 
 
 def is_dark(ground: Floats) -> bool:
@@ -44,7 +41,7 @@ def base_colours(
     elif isinstance(shapes[0], Line):
         natural = _drifting(rng, palette[:1], at)
     else:
-        choices = _contrasting(palette, ground, dots=at.radius.min() <= MAX_DOT_RADIUS_PX)
+        choices = _contrasting(palette, ground)
         drawn = rng.choice(choices, len(shapes), axis=1) * rng.uniform(0.92, 1.06, len(shapes))
         natural = drawn.astype(np.float32)[:, at.owner]
     own = np.array([shape.colour for shape in shapes], np.float32).T
@@ -59,12 +56,8 @@ def _drifting(rng: Generator, palette: tuple[Colour, ...], at: Coverage) -> Floa
     return np.array([np.interp(share, stops, channel) for channel in channels], np.float32)
 
 
-def _contrasting(palette: tuple[Colour, ...], ground: Floats, dots: bool) -> Floats:
+def _contrasting(palette: tuple[Colour, ...], ground: Floats) -> Floats:
     """The colours that stand out from the ground, or else the one that comes closest."""
     colours = np.array(palette, np.float32).T
-    ground = np.maximum(ground, 1)
-    if dots:
-        contrast, least = np.abs(np.log(lightness(colours) / lightness(ground))), MIN_DOT_CONTRAST
-    else:
-        contrast, least = np.abs(np.log(colours / ground[:, None])).max(axis=0), MIN_CONTRAST
-    return colours[:, contrast >= min(np.log(least), contrast.max())]
+    contrast = np.abs(np.log(colours / np.maximum(ground, 1)[:, None])).max(axis=0)
+    return colours[:, contrast >= min(np.log(MIN_CONTRAST), contrast.max())]

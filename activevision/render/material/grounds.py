@@ -67,8 +67,8 @@ def _wood(rng: Generator, size: Size, knots: int = 0) -> Surface:
     albedo = mix((104, 84, 66), (120, 113, 104), step(weather, -2, 2))
     checks = step(fibres, -1.7, -2.7)
     pores = stretched(rng, GRAIN, size, 1, 5)
-    albedo *= 1.03 + 0.06 * fibres + 0.045 * pores - 0.14 * rings - 0.14 * checks - 0.45 * core
-    return _ground(albedo, 0.16 * fibres - 0.25 * rings)
+    albedo *= 1.03 + 0.05 * fibres + 0.05 * pores - 0.13 * rings - 0.1 * checks - 0.45 * core
+    return _ground(albedo, 0.13 * fibres - 0.22 * rings)
 
 
 def _sand(rng: Generator, size: Size) -> Surface:
@@ -92,17 +92,21 @@ def _soil(rng: Generator, size: Size) -> Surface:
 
 def _gravel(rng: Generator, size: Size) -> Surface:
     height, pebble = sheet(rng, heap(PEBBLE_RADIUS_PX), size)
+    # Grit fills the holes between pebbles, which would pass for dots.
+    height = np.maximum(height, 0.45)
     cloud = _noise(rng, CLOUD, size)
     albedo = mix((186, 184, 180), (198, 182, 156), step(cloud + 5 * pebble, 0, 5))
+    moss = step(_noise(rng, CLOUD, size) - 2 * height, -1.2, 1.2)
+    albedo = mix(albedo, (146, 156, 114), 0.85 * moss)
     shade = 7 * pebble
-    albedo *= (0.66 + 0.42 * height) * (0.9 + 0.24 * (shade - np.floor(shade)))
-    return _ground(albedo, 1.3 * height)
+    albedo *= (0.62 + 0.44 * height) * (1.08 - 0.2 * (shade - np.floor(shade)))
+    return _ground(albedo, 1.9 * height)
 
 
 def _slate(rng: Generator, size: Size) -> Surface:
     mottle, grain = _noise(rng, MOTTLE, size), _noise(rng, GRAIN, size)
     beds = stretched(rng, CLOUD, size, 0.8, 1.8)
-    albedo = mix((58, 66, 78), (98, 106, 112), step(beds + 0.3 * mottle, -2.2, 2.2))
+    albedo = mix((68, 75, 86), (104, 111, 117), step(beds + 0.3 * mottle, -2.2, 2.2))
     rust = step(_noise(rng, CLOUD, size) + 0.45 * mottle, 0.6, 2.8)
     albedo = mix(albedo, (108, 100, 88), 0.7 * rust)
     albedo *= 1 + 0.05 * grain + 0.03 * mottle

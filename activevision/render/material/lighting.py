@@ -12,12 +12,12 @@ SUN_ELEVATION_RAD = 0.8
 # The share of the light that comes from the whole sky, whatever the slope.
 SKY = 0.34
 # A shadow's top falls by this much for each pixel that it runs along a diagonal.
-SHADOW_FALL_PX = 1.7
+SHADOW_FALL_PX = 2.0
 SHADOW_DEPTH = 0.52
 LEAF_RADIUS_PX = 24.0
 # What full sun and full shade do to red, green and blue.
 SUNLIT = (1.16, 1.14, 1.1)
-SHADED = (0.64, 0.64, 0.66)
+SHADED = (0.56, 0.565, 0.59)
 
 
 def light(rng: Generator, surface: Surface, dapple: float) -> Image.Image:
@@ -68,4 +68,4 @@ def _sun(rng: Generator, size: Size) -> Floats:
     boughs = swell(rng, small, 90) + 0.6 * swell(rng, small, 30)
     leaves = boughs + 1.9 * ndimage.gaussian_filter(leaf, 2)
     # The same share of every picture is in the sun, so that its brightness says nothing.
-    return resized(step((leaves - leaves.mean()) / (leaves.std() + 1e-6), -2, 1), size)
+    return resized(step((leaves - leaves.mean()) / (leaves.std() + 1e-6), -2.1, 0.9), size)

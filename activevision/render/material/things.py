@@ -79,7 +79,7 @@ def _hedge(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     leaves, leaf = sample(rng, heap(LEAF_RADIUS_PX), at.x, at.y)
     bushes, bush = sample(rng, heap(BUSH_RADIUS_PX), at.x, at.y)
     young = step(0.6 * leaf + 0.4 * bush, 0.5, 0.95)
-    colour = mix(colour, 1.3 * colour + flat((36, 26, 8), young), young)
+    colour = mix(colour, 1.2 * colour + flat((34, 28, 16), young), young)
     tone = (0.4 + 0.8 * leaves) * (0.5 + 0.7 * bushes)
     body = np.minimum(at.radius, 7) * at.dome
     relief = 0.15 * body + 1.5 * leaves + 4.5 * bushes * at.dome
@@ -117,8 +117,8 @@ def _ink(rng: Generator, at: Coverage, colour: Floats) -> Surface:
 def _print(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     grit = noise_at(rng, GRIT, at)
     tone = 1 + 0.1 * grit + 0.1 * noise_at(rng, GRAIN, at)
-    relief = 0.2 * grit - 0.6 * np.minimum(at.radius, 4) * at.dome
-    return Surface(colour * tone, relief, -1.5 * at.dome)
+    relief = 0.2 * grit - 0.4 * np.minimum(at.radius, 4) * at.dome
+    return Surface(colour * tone, relief, -0.7 * at.dome)
 
 
 def _strand(at: Coverage, albedo: Floats, relief: Floats) -> Surface:
@@ -130,7 +130,7 @@ def _strand(at: Coverage, albedo: Floats, relief: Floats) -> Surface:
 
 MATERIALS: dict[Role, Material] = {
     Role.PRINT: Material(
-        _print, on_light=((62, 48, 38), (88, 66, 48)), on_dark=((190, 180, 160), (226, 218, 200))
+        _print, on_light=((72, 54, 42), (116, 84, 56)), on_dark=((214, 204, 184), (236, 230, 214))
     ),
     Role.INK: Material(
         _ink, on_light=((28, 34, 66), (78, 58, 50)), on_dark=((196, 204, 210), (240, 236, 222))
@@ -148,7 +148,9 @@ MATERIALS: dict[Role, Material] = {
         woven=True,
     ),
     Role.HEDGE: Material(
-        _hedge, on_light=((52, 84, 50), (88, 110, 50)), on_dark=((108, 146, 90), (146, 166, 92))
+        _hedge,
+        on_light=((58, 88, 58), (92, 118, 62), (124, 134, 70), (136, 110, 68)),
+        on_dark=((108, 146, 90), (146, 166, 92)),
     ),
     Role.CUTOUT: Material(
         _cutout,
@@ -164,7 +166,7 @@ MATERIALS: dict[Role, Material] = {
     ),
     Role.STONE: Material(
         _stone,
-        on_light=((70, 73, 80), (116, 124, 132), (104, 94, 88), (140, 96, 78), (208, 210, 212)),
+        on_light=((70, 73, 80), (116, 124, 132), (104, 94, 88), (140, 96, 78), (222, 224, 228)),
         on_dark=((160, 170, 180), (226, 222, 212), (200, 166, 136)),
         by_lot=True,
     ),
