@@ -15,6 +15,9 @@ from activevision.scene import Points
 # How often a step of a way swerves through a third cell, and a dead end gives way to a new one.
 SWERVE_SHARE = 0.3
 BRANCH_SHARE = 0.2
+# A trunk gets a side passage this many cells long, every so many cells.
+SPUR_CELLS = 3
+SPUR_SPACING = 7
 
 
 @dataclass(frozen=True)
@@ -93,24 +96,36 @@ class Digging:
     ) -> list[Tree]:
         """Grow the dug ways into trees that fill the maze, each towards its size in cells.
 
-        A tree prefers the cells that its `costs` make cheap.
+        A tree prefers the cells that its `costs` make cheap. However large the others grow, each
+        trunk first gets side passages all along it.
         """
         doors = [list(pairwise(trunk)) for trunk in trunks]
         depth = {cell: steps for trunk in trunks for steps, cell in enumerate(trunk)}
         stacks = [self._rng.permutation(trunk).tolist() for trunk in trunks]
-        paces = (1 / np.maximum(sizes - [len(trunk) for trunk in trunks], 1)).tolist()
+
+        def extend(tree: int) -> bool:
+            here = stacks[tree][-1]
+            free = [cell for cell in self._beside[here] if cell not in depth]
+            if free:
+                _, cell = min((costs[tree][cell] + self._rng.random(), cell) for cell in free)
+                doors[tree].append((here, cell))
+                stacks[tree].append(cell)
+                depth[cell] = depth[here] + 1
+            return bool(free)
+
+        for tree, trunk in enumerate(trunks):
+            for fork in trunk[self._rng.integers(SPUR_SPACING) :: SPUR_SPACING]:
+                stacks[tree].append(fork)
+                for _ in range(SPUR_CELLS):
+                    extend(tree)
+        paces = (1 / np.maximum(sizes - [len(own) for own in doors], 1)).tolist()
         progress = dict(enumerate(paces))
         while progress:
             tree = min(progress, key=progress.__getitem__)
             stack = stacks[tree]
             if self._rng.random() < BRANCH_SHARE:
                 stack.append(stack.pop(self._rng.integers(len(stack))))
-            here = stack[-1]
-            if free := [cell for cell in self._beside[here] if cell not in depth]:
-                _, cell = min((costs[tree][cell] + self._rng.random(), cell) for cell in free)
-                doors[tree].append((here, cell))
-                stack.append(cell)
-                depth[cell] = depth[here] + 1
+            if extend(tree):
                 progress[tree] += paces[tree]
             elif len(stack) > 1:
                 stack.pop()

@@ -39,11 +39,11 @@ class Level:
 
 
 LEVELS = {
-    1: Level(Count(1, 4), dots=Count(14, 18), rings=Count(4, 6), gap_px=60),
-    2: Level(Count(3, 9), dots=Count(26, 34), rings=Count(10, 13), gap_px=36),
-    3: Level(Count(5, 15), dots=Count(40, 52), rings=Count(15, 22), gap_px=24),
-    4: Level(Count(12, 24), dots=Count(72, 88), rings=Count(26, 34), gap_px=20),
-    5: Level(Count(20, 36), dots=Count(110, 130), rings=Count(40, 50), gap_px=18),
+    1: Level(Count(1, 4), dots=Count(14, 18), rings=Count(5, 6), gap_px=60),
+    2: Level(Count(3, 9), dots=Count(26, 34), rings=Count(11, 14), gap_px=36),
+    3: Level(Count(5, 15), dots=Count(42, 54), rings=Count(18, 24), gap_px=24),
+    4: Level(Count(12, 24), dots=Count(72, 88), rings=Count(28, 35), gap_px=20),
+    5: Level(Count(20, 36), dots=Count(110, 130), rings=Count(42, 51), gap_px=18),
 }
 
 BOX = (40, 40, WIDTH_PX - 40, HEIGHT_PX - 40)

@@ -83,9 +83,10 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     shapes: list[Shape] = [Line(Role.ROPE, line, width) for line in lines]
     shapes += [Disc(Role.STONE, dot, radius) for dot in tips(lines)]
     marks: list[Shape] = []
-    for index, group in enumerate(sorted(groups, key=lambda group: tips(group)[0, 0])):
-        marks += [traced(line, tint(index)) for line in group]
-        marks.append(tag(str(index + 1), tips(group)[0], tint(index)))
+    leftmost = np.array([tips(group)[0] for group in groups])
+    for index, group in enumerate(np.argsort(leftmost[:, 0])):
+        marks += [traced(line, tint(index)) for line in groups[group]]
+        marks.append(tag(str(index + 1), leftmost[group], tint(index)))
     return Puzzle(QUESTION, answer, Scene(Ground.WOOD, tuple(shapes)), Evidence(tuple(marks)))
 
 

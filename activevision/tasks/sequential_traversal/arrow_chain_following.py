@@ -12,6 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from activevision.answer_spaces import Letter
 from activevision.evidence import Evidence, ringed, tag, traced
@@ -70,6 +71,7 @@ GOAL_SCALE = 1.3
 RING_GAP_PX = 7
 RING_WIDTH_PX = 6
 EDGE_PX = 22
+MIN_LETTER_PX = 28
 
 PAD_COLOUR = (226, 208, 170)
 ARROW_COLOUR = (30, 50, 120)
@@ -98,7 +100,7 @@ def build(rng: Generator, difficulty: int, answer: str) -> Puzzle[str] | None:
     weights = _sight_lines(centres, radii, start, ring_px + RING_WIDTH_PX / 2)
     weights[: level.letters] = 0
     steps = int(rng.integers(level.steps[0], level.steps[1] + 1))
-    walk = _walk(rng, weights, start, goal, steps)
+    walk = _walk(rng, centres, weights, start, goal, steps)
     if walk is None or (target_of := _aim_the_rest(rng, weights, walk, level.letters)) is None:
         return None
 
@@ -110,7 +112,8 @@ def build(rng: Generator, difficulty: int, answer: str) -> Puzzle[str] | None:
         dx, dy = centres[target] - centres[disc]
         arrow = centres[disc] + turned(level.radius_px * ARROW, np.arctan2(dy, dx))
         shapes.append(Area(Role.STONE, arrow, ARROW_COLOUR))
-    shapes += [Label(ascii_uppercase[i], centres[i], 30) for i in range(level.letters)]
+    size_px = max(level.radius_px, MIN_LETTER_PX)
+    shapes += [Label(ascii_uppercase[i], centres[i], size_px) for i in range(level.letters)]
     shapes.append(Line(Role.MARKER, circle(centres[start], ring_px), RING_WIDTH_PX, GREEN, True))
     scene = Scene(Ground.SLATE, tuple(shapes))
     return Puzzle(QUESTION, answer, scene, _evidence(centres[walk], radii[walk]))
@@ -144,15 +147,17 @@ def _pick(rng: Generator, weights: Weights) -> int:
     return int(rng.choice(len(weights), p=weights / weights.sum()))
 
 
-def _walk(rng: Generator, weights: Weights, start: int, goal: int, steps: int) -> list[int] | None:
+def _walk(
+    rng: Generator, centres: Points, weights: Weights, start: int, goal: int, steps: int
+) -> list[int] | None:
     """A random walk of exactly `steps` that visits no disc twice. None if it traps itself."""
     arrives = [np.arange(len(weights)) == goal]
     for _ in range(steps - 1):
         arrives.append(weights[:, arrives[-1]].any(axis=1))
     walk = [start]
     for in_reach in reversed(arrives):
-        onward = weights[walk[-1]] * in_reach
-        onward[walk] = 0
+        # Nothing for a visited disc, and little for one near it: the walk should travel.
+        onward = weights[walk[-1]] * in_reach * cdist(centres[walk], centres).min(axis=0) ** 2
         if not onward.any():
             return None
         walk.append(_pick(rng, onward))
@@ -187,7 +192,7 @@ def _evidence(centres: Points, radii: Points) -> Evidence:
     for step, (here, there) in enumerate(pairwise(centres)):
         heading = (there - here) / np.hypot(*(there - here))
         ray = np.array([here + radii[step] * heading, there - radii[step + 1] * heading])
-        marks += [traced(ray), tag(str(step + 1), ray.mean(axis=0))]
+        marks += [traced(ray), tag(str(step + 1), np.average(ray, axis=0, weights=(3, 2)))]
     return Evidence(tuple(marks))
 
 

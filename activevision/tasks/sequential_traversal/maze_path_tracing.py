@@ -32,11 +32,7 @@ QUESTION = (
 
 @dataclass(frozen=True)
 class Level:
-    """`route` is its length in cells, and each other opening has a `dead_end` at least so deep.
-
-    The route touches more free ground than a false one. `restraint` scales the size that it
-    grows towards, so that its passages rank anywhere in size about equally often.
-    """
+    """In cells: the length of the `route`, and the least depth of each opening's `dead_end`."""
 
     openings: int
     cell_px: float
@@ -44,15 +40,14 @@ class Level:
     route: tuple[int, int]
     detours: int
     dead_end: int
-    restraint: float
 
 
 LEVELS = {
-    1: Level(4, cell_px=112, wall_px=16, route=(10, 17), detours=1, dead_end=6, restraint=1),
-    2: Level(6, cell_px=68, wall_px=14, route=(22, 32), detours=2, dead_end=11, restraint=0.85),
-    3: Level(8, cell_px=46, wall_px=10, route=(38, 52), detours=2, dead_end=17, restraint=0.78),
-    4: Level(10, cell_px=38, wall_px=9, route=(50, 66), detours=2, dead_end=19, restraint=0.78),
-    5: Level(12, cell_px=33, wall_px=8, route=(60, 78), detours=2, dead_end=20, restraint=0.72),
+    1: Level(4, cell_px=112, wall_px=16, route=(10, 17), detours=1, dead_end=6),
+    2: Level(6, cell_px=66, wall_px=14, route=(21, 29), detours=2, dead_end=11),
+    3: Level(8, cell_px=44, wall_px=10, route=(34, 46), detours=2, dead_end=17),
+    4: Level(10, cell_px=37, wall_px=9, route=(42, 56), detours=2, dead_end=19),
+    5: Level(12, cell_px=32, wall_px=8, route=(48, 64), detours=2, dead_end=20),
 }
 
 LABEL_SIZE_PX = 30
@@ -65,9 +60,11 @@ WINDING = 1.5
 # How strongly passages keep away from the ground behind other openings. Chance adds up to 1.
 SHYNESS = 5
 # The deviation of the logarithm of the size that each opening's passages grow towards.
-SIZE_SPREAD = 0.3
-# Pockets that only the route can reach make it the largest too often. This share of those is kept.
-KEEP_LARGEST = 0.65
+SIZE_SPREAD = 0.22
+# The route touches the most free ground, and would be the largest too often. So it aims at this
+# share of its size, and only this share is kept of the mazes where it is still the largest.
+ROUTE_RESTRAINT = 0.85
+KEEP_LARGEST = 0.7
 
 
 @dataclass(frozen=True)
@@ -187,7 +184,7 @@ def _grow(
         costs.append(SHYNESS * np.delete(crowding, index, axis=0).max(axis=0))
         trunks.append(_false_route(rng, digging, start, costs[-1], level))
     sizes = digging.cells.count / len(trunks) * rng.lognormal(0, SIZE_SPREAD, len(trunks))
-    sizes[0] *= level.restraint
+    sizes[0] *= ROUTE_RESTRAINT
     return digging.branch_out(trunks, costs, sizes)
 
 
@@ -206,6 +203,8 @@ def _false_route(
 
 def _evidence(cells: Cells, joined: list[Opening], route: list[int]) -> Evidence:
     stops = cells.centres[[joined[0].outside, *route, joined[1].outside]]
+    # In a coarse maze the cell outside an opening lies beyond its letter.
+    stops[[0, -1]] = (2 * stops[[0, -1]] + stops[[1, -2]]) / 3
     rings = [ringed(_label_centre(cells, opening), LABEL_SIZE_PX) for opening in joined]
     return Evidence((traced(rounded(stops)), *rings))
 

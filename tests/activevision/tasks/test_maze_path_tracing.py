@@ -65,7 +65,11 @@ def test_flooding_the_pixels_joins_only_the_answer_even_with_thicker_walls(diffi
             assert joined(area_of) == [item.answer]
             assert not {0, areas[0, 0]} & set(area_of.values())
             # No passage is pinched off: the only other area of any size is the outside.
-            assert (np.bincount(areas.ravel())[1:] > 150).sum() == len(area_of)
+            sizes = np.bincount(areas.ravel())
+            assert (sizes[1:] > 150).sum() == len(area_of)
+            # No opening can be ruled out at a glance.
+            behind = sizes[list(area_of.values())]
+            assert behind.min() > 0.15 * behind.mean()
 
         walls = shapely.multilinestrings(
             [shapely.LineString(w.points) for w in item.scene.select(Line)]
