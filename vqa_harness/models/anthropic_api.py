@@ -80,6 +80,7 @@ class AnthropicModel:
             api_key=endpoint.read_key(),
             base_url=endpoint.root,
             default_query=endpoint.query,
+            default_headers=endpoint.headers("ANTHROPIC_CUSTOM_HEADERS", anthropic.omit),
             timeout=anthropic.Timeout(endpoint.timeout_s, connect=CONNECT_TIMEOUT_S),
             max_retries=0,
         )

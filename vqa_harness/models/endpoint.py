@@ -1,7 +1,9 @@
 """Where an API's requests go, and which key may go with them."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit, urlunsplit
 
 from vqa_harness.errors import InputError
@@ -39,11 +41,15 @@ SERVICES = {
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`base_url` is None for the provider's default. `key_variables` may be sent to this server."""
+    """`base_url` is None for the provider's default. `key_variables` may be sent to this server.
+
+    A `trusted` server is the provider's, or the one that the SDK's own variable names.
+    """
 
     base_url: str | None = field(repr=False)
     url: str = field(repr=False)
     official: bool
+    trusted: bool
     key_variables: tuple[str, ...]
     needs_key: bool
     timeout_s: float
@@ -56,6 +62,19 @@ class Endpoint:
     @property
     def query(self) -> dict[str, str]:
         return dict(parse_qsl(urlsplit(self.url).query))
+
+    def headers(self, variable: str, omit: object, also: Iterable[str] = ()) -> dict[str, Any]:
+        """Overrides that keep from another server what an SDK takes from the environment.
+
+        `variable` holds the SDK's extra headers, and `omit` is its mark for leaving one out.
+        """
+        if self.trusted:
+            return {}
+        names = [
+            line.partition(":")[0].strip() for line in os.environ.get(variable, "").split("\n")
+        ]
+        withheld = [name for name in (*names, *also) if name.lower() not in ("", "authorization")]
+        return {**dict.fromkeys(withheld, omit), "Authorization": f"Bearer {self.read_key()}"}
 
     def read_key(self) -> str:
         key = keys.read_key(self.key_variables)
@@ -80,7 +99,8 @@ def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
     url = base_url or service.url
     _check_url(url, service.url_variable if settings.base_url is None else "--base-url")
     official = is_official(settings)
-    variables = service.key_variables if official or settings.base_url is None else ()
+    trusted = official or settings.base_url is None
+    variables = service.key_variables if trusted else ()
     if connection.api_key_env is not None:
         keys.check_variable_name(connection.api_key_env)
         variables = (connection.api_key_env,)
@@ -88,6 +108,7 @@ def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
         base_url=base_url,
         url=url,
         official=official,
+        trusted=trusted,
         key_variables=variables,
         needs_key=official or connection.api_key_env is not None,
         timeout_s=connection.timeout or DEFAULT_TIMEOUT_S,

@@ -26,7 +26,7 @@ _TRANSIENT_STATUSES = (408, 409, 425, 429, 499)
 _SPENT = re.compile(
     r"insufficient[_ ](?:quota|balance|credits)|billing_(?:hard_limit|not_active|error)"
     r"|credit[_ ]balance|spend(?:ing)?[_ ](?:limit|cap)|api usage limits|credits are depleted"
-    r"|per ?day|limit: 0\b"
+    r"|file_?storage|per ?day|limit: 0\b"
 )
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](?:invalid|not valid|expired)|(?:invalid|incorrect).api.key")
 _NO_MODEL = re.compile(
@@ -39,7 +39,7 @@ _BLIND = re.compile(
 )
 _DECLINED = re.compile(
     r"content_policy_violation|content_filter|content filtering policy|invalid_prompt"
-    r"|data_?inspection_?failed|moderation"
+    r"|data_?inspection_?failed|requires moderation"
 )
 _TOO_LONG = re.compile(
     r"context[_ ](?:length|window|size|limit)|prompt is too long|maximum model length"
@@ -92,6 +92,8 @@ def error_for(failure: Failure, endpoint: Endpoint, parameters: Mapping[str, Any
         return TransientError(said, retry_after_s(failure))
     if status in (401, 403) or _BAD_KEY.search(text):
         return FatalError(f"{said}\n{_key_advice(endpoint)}")
+    if _limit_fills_context(parameters, text):
+        return FatalError(f"{said}\nNo request fits beside this --max-tokens. Lower it.")
     if status == 413 or _TOO_LONG.search(text):
         return RequestError(f"{said}\nThe request is too large. Lower --frames or --max-tokens.")
     if status not in (400, 415, 422) or _NO_MODEL.search(text):
@@ -117,6 +119,12 @@ def _key_advice(endpoint: Endpoint) -> str:
     if endpoint.key_variables:
         return f"Check the key in {' or '.join(endpoint.key_variables)}, and what it may use."
     return "No key was sent. Name the variable that holds this server's key with --api-key-env."
+
+
+def _limit_fills_context(parameters: Mapping[str, Any], text: str) -> bool:
+    context = re.search(r"context length (?:is|of) (?:only )?(\d{1,9})", text)
+    limit = parameters.get("max_tokens") or parameters.get("max_completion_tokens") or 0
+    return context is not None and limit >= int(context[1])
 
 
 def _names_one_of(parameters: Mapping[str, Any], text: str) -> bool:

@@ -1,9 +1,10 @@
 """`gemini:` models: the Gemini API's generateContent, with whole videos."""
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from vqa_harness.errors import FatalError, TransientError
+from vqa_harness.errors import FatalError, InputError, TransientError
 from vqa_harness.extras import require
 from vqa_harness.models import faults, options
 from vqa_harness.models.base import Connection, ModelSettings, Reply, Usage
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from google.genai import Client, types
 
 LEVELS = ("minimal", "low", "medium", "high", "xhigh")
-# Gemini 2.5 takes a number of tokens. These are Google's own equivalents of the levels.
+# Gemini 2.5 takes a number of tokens. The highest is the most that Flash allows.
 BUDGETS = {"none": 0, "low": 1024, "medium": 8192, "high": 24_576}
 MAX_TEMPERATURE = 2.0
 MAX_TOKENS = 65_536
@@ -67,6 +68,8 @@ class GeminiModel:
             api_key=endpoint.read_key(),
             http_options={
                 "base_url": endpoint.root,
+                # The SDK's default, v1, lacks the "-latest" names.
+                "api_version": "v1beta",
                 "timeout": max(1, round(endpoint.timeout_s * 1000)),
                 "retry_options": {"attempts": 1},
                 "client_args": {"limits": pool, "params": endpoint.query or None},
@@ -122,6 +125,10 @@ def _check(settings: ModelSettings) -> None:
     reserved = dict.fromkeys(by_effort if settings.effort else (), "--effort")
     options.check_extra_body(settings, {**_RESERVED, **reserved})
     options.check_temperature(settings, MAX_TEMPERATURE)
+    if settings.temperature is not None and not traits(settings).takes_temperature:
+        raise InputError(f"{settings.spec} ignores a --temperature. Leave it out.")
+    if not re.fullmatch(r"(?:\w+/)?\w[\w.-]*", settings.name):
+        raise InputError(f"{settings.name!r} is not a Gemini name, such as gemini-3.7-flash.")
     version = gemini_version(settings.name)
     if version is None or version >= (3, 0):
         options.check_effort(settings, LEVELS)

@@ -68,7 +68,8 @@ _O_SERIES = Tiles(75, 150)
 GEMINI_IMAGE_TOKENS = 1120
 GEMINI_FRAME_TOKENS = 70
 GEMINI_2_TILE_TOKENS = 258
-GEMINI_AUDIO_TOKENS_PER_S = 32
+GEMINI_SOUND_TOKENS_PER_S = 25
+GEMINI_2_SOUND_TOKENS_PER_S = 32
 
 
 def claude_tier(name: str) -> Patches:
@@ -87,8 +88,9 @@ def image_tokens(name: str, width: int, height: int) -> int:
 
 def video_tokens(name: str, seconds: float, has_sound: bool) -> int:
     """Gemini takes one frame a second."""
-    frame = GEMINI_2_TILE_TOKENS if _is_gemini_2(name) else GEMINI_FRAME_TOKENS
-    return math.ceil(seconds) * (frame + has_sound * GEMINI_AUDIO_TOKENS_PER_S)
+    if _is_gemini_2(name):
+        return math.ceil(seconds) * (GEMINI_2_TILE_TOKENS + has_sound * GEMINI_2_SOUND_TOKENS_PER_S)
+    return math.ceil(seconds) * (GEMINI_FRAME_TOKENS + has_sound * GEMINI_SOUND_TOKENS_PER_S)
 
 
 def _gpt_rule(name: str) -> Patches | Tiles:

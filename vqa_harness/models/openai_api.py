@@ -60,18 +60,12 @@ class OpenAIModel:
         import openai
 
         endpoint = self._endpoint
-        key = endpoint.read_key()
-        # The SDK would add the account's ids and authorization from the environment.
-        for_others: dict[str, Any] = {
-            "Authorization": f"Bearer {key}",
-            "OpenAI-Organization": openai.omit,
-            "OpenAI-Project": openai.omit,
-        }
+        account = ("OpenAI-Organization", "OpenAI-Project")
         self._client = openai.OpenAI(
-            api_key=key,
+            api_key=endpoint.read_key(),
             base_url=endpoint.root,
             default_query=endpoint.query,
-            default_headers=None if "OPENAI_API_KEY" in endpoint.key_variables else for_others,
+            default_headers=endpoint.headers("OPENAI_CUSTOM_HEADERS", openai.omit, account),
             timeout=openai.Timeout(endpoint.timeout_s, connect=CONNECT_TIMEOUT_S),
             max_retries=0,
         )

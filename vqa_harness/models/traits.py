@@ -38,21 +38,18 @@ def traits(settings: ModelSettings) -> Traits:
     if settings.provider == "agent":
         return Traits(known=True, reasoning=True, takes_temperature=False)
     name = settings.name.lower()
-    by_default = reasons_by_default(name)
+    by_default = _reasons_by_default(name)
     asked = _asked_to_reason(settings)
     reasoning = bool(by_default) if asked is None else asked
-    claude = claude_version(name)
-    claude_refuses = "claude-mythos" in name or bool(claude and (claude >= (4, 7) or reasoning))
     return Traits(
         known=by_default is not None,
         reasoning=reasoning,
-        takes_temperature=not (is_gpt(name) or claude_refuses),
+        takes_temperature=not (is_gpt(name) or _samples_its_own_way(name, reasoning)),
     )
 
 
-def reasons_by_default(name: str) -> bool | None:
+def _reasons_by_default(name: str) -> bool | None:
     """Whether a model thinks when nothing is said about it. None for a name that we do not know."""
-    name = name.lower()
     if gpt := gpt_version(name):
         return "chat" not in name and (gpt == (5, 0) or gpt >= (5, 5))
     if claude := claude_version(name):
@@ -62,6 +59,15 @@ def reasons_by_default(name: str) -> bool | None:
     if _O_SERIES.search(name) or _REASONERS.search(name):
         return True
     return False if _PLAIN.search(name) else None
+
+
+def _samples_its_own_way(name: str, reasoning: bool) -> bool:
+    """These Claude models refuse a temperature, and these Gemini models ignore one."""
+    if claude := claude_version(name):
+        return claude >= (4, 7) or reasoning
+    if gemini := gemini_version(name):
+        return gemini >= (3, 6) or (gemini == (3, 5) and "lite" in name)
+    return bool(re.search(r"claude-mythos|gemini-.*-latest", name))
 
 
 def is_gpt(name: str) -> bool:

@@ -30,7 +30,6 @@ class ClaudeCode:
     def __init__(self, settings: ModelSettings, connection: Connection) -> None:
         self._connection = connection
         self._endpoint = presets.preset_endpoint(settings, connection, "anthropic", EFFORTS)
-        self._own_server = self._endpoint.official or settings.base_url is None
         self.settings = replace(settings, base_url=self._endpoint.base_url)
 
     def program(self) -> Program:
@@ -44,7 +43,7 @@ class ClaudeCode:
         if self._endpoint.base_url:
             variables["ANTHROPIC_BASE_URL"] = self._endpoint.base_url
         key = presets.preset_key(self._endpoint, self._connection)
-        if key or not self._own_server:
+        if key or not self._endpoint.trusted:
             key = self._endpoint.read_key()
             return Access({**variables, "ANTHROPIC_API_KEY": key}, secrets=self._endpoint.secrets)
         for variable in _TOKEN_VARIABLES:

@@ -35,7 +35,6 @@ class Codex:
     def __init__(self, settings: ModelSettings, connection: Connection) -> None:
         self._connection = connection
         self._endpoint = presets.preset_endpoint(settings, connection, "openai", EFFORTS)
-        self._own_server = self._endpoint.official or settings.base_url is None
         self.settings = replace(settings, base_url=self._endpoint.base_url)
 
     def program(self) -> Program:
@@ -51,9 +50,9 @@ class Codex:
 
     def access(self) -> Access:
         key = presets.preset_key(self._endpoint, self._connection)
-        if self._own_server and self._connection.api_key_env is None:
+        if self._endpoint.trusted and self._connection.api_key_env is None:
             key = keys.read_key(["CODEX_API_KEY"]) or key
-        if key or not self._own_server:
+        if key or not self._endpoint.trusted:
             key = key or self._endpoint.read_key()
             return Access({"CODEX_API_KEY": key}, secrets=(key, *self._endpoint.secrets))
         folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")

@@ -23,7 +23,7 @@ MAX_KEPT_FILES = 200
 MAX_KEPT_BYTES = 50_000_000
 MAX_KEPT_PATH_CHARS = 200
 # A transcript holds each picture that the agent looked at, in base64.
-_BLOB = re.compile(r"[A-Za-z0-9+/]{4000,}={0,2}")
+_BLOB = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{4000,}={0,2}")
 
 
 @dataclass(frozen=True)
