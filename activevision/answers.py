@@ -106,7 +106,8 @@ def canonical(answer: str, answer_type: AnswerType) -> str:
     if re.fullmatch(form, text) and (value := parse(text, answer_type)):
         return value
     raise InputError(
-        f"The reference {answer[:60]!r} is not of the type {answer_type}. Write it like {example!r}."
+        f"The reference {answer[:60]!r} is not of the type {answer_type}. "
+        f"Write it like {example!r}."
     )
 
 

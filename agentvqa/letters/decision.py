@@ -1,20 +1,23 @@
 """Weighing all that a plain reply says of the options into one answer, or none."""
 
 import re
+from dataclasses import replace
 
 from agentvqa.letters import phrases
-from agentvqa.letters.mentions import find_mentions
+from agentvqa.letters.mentions import Mention, find_mentions
 from agentvqa.letters.options import Options
 from agentvqa.letters.stances import Remark, Stance, remarks
 from vqa_harness.reading import Reading
 from vqa_harness.reading.cues import CORRECTION, REFUSAL, RETRACTION, TAKEN_BACK, cue_ends
 
 PASSAGE_CHARS = 4000
+_CLOSING_PUNCTUATION_CHARS = 2
+_CLOSING_WORD_CHARS = 10
+_CORRECTION_REACH_CHARS = 35
 
 _SEVERAL = Reading(None, "more than one option")
 _DECLINED = Reading(None, "declines to choose")
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Q|User|Human)(?: \d+)?:")
-_OFFERS_LETTER = re.compile(r"""(?:\b(?:is|be|are|it's|action|step)|:) ["']?\Z""")
 
 
 def decide(text: str, options: Options) -> Reading | None:
@@ -76,13 +79,16 @@ def _committed(text: str, said: list[Remark], options: Options) -> Reading | Non
             return _SEVERAL
         if REFUSAL.search(text, standing.mention.end) and not standing.in_list:
             return _DECLINED
+    stated = _letters([remark for remark in said if remark.stance is Stance.STATED])
+    if len(stated) > 2 and stated == set(options.letters) and not CORRECTION.search(text):
+        return _SEVERAL
     if standing.stance is not Stance.STATED and any(_is_offered_too(r, standing) for r in said):
         return _SEVERAL
     return _reading(standing.mention.letters, standing.stance.value, options)
 
 
 def _standing(text: str, said: list[Remark]) -> Remark | None:
-    """The last of the firmest commitments. After a correction, a favoured letter replaces it."""
+    """The last of the firmest commitments. After a correction, a weaker one replaces it."""
     standing = None
     corrected = False
     position = 0
@@ -91,10 +97,24 @@ def _standing(text: str, said: list[Remark]) -> Remark | None:
         position = remark.mention.end
         if standing and _rejects(remark, standing):
             corrected = True
-        corrects = corrected and remark.stance is Stance.FAVOURED and remark.mention.is_label
-        if corrects or remark.stance.firmness >= (standing.stance.firmness if standing else 1):
+        if standing and corrected and _corrects(text, remark):
+            standing, corrected = replace(remark, stance=Stance.CORRECTED), False
+        elif remark.stance.firmness >= (standing.stance.firmness if standing else 1):
             standing, corrected = remark, False
     return standing
+
+
+def _corrects(text: str, remark: Remark) -> bool:
+    """Whether a remark that is no firm answer by itself is one after a correction."""
+    mention = remark.mention
+    if remark.stance is Stance.FAVOURED:
+        return not remark.in_list and (mention.is_label or _ends_reply(text, mention))
+    follows_at_once = CORRECTION.search(remark.before[-_CORRECTION_REACH_CHARS:])
+    return bool(follows_at_once) and _ends_reply(text, mention) and _asserts(text, remark)
+
+
+def _ends_reply(text: str, mention: Mention) -> bool:
+    return len(text) - mention.end <= _CLOSING_PUNCTUATION_CHARS
 
 
 def _rejects(remark: Remark, standing: Remark) -> bool:
@@ -114,7 +134,7 @@ def _rejects(remark: Remark, standing: Remark) -> bool:
 def _is_taken_back(text: str, standing: Remark, said: list[Remark]) -> bool:
     last_word = max(
         remark.mention.end
-        for remark in said
+        for remark in [standing, *said]
         if remark.stance.firmness and remark.mention.letters == standing.mention.letters
     )
     later = [remark for remark in said if remark.mention.start >= last_word]
@@ -123,8 +143,13 @@ def _is_taken_back(text: str, standing: Remark, said: list[Remark]) -> bool:
     return bool(
         RETRACTION.search(text, last_word, next(others, len(text)))
         or phrases.WITHDRAWAL.search(text, last_word)
-        or any(_rejects(remark, standing) for remark in later)
+        # Without a turn, "B is incorrect" may be why B answers "Which statement is false?".
+        or any(_rejects(r, standing) and _turns(text[last_word : r.mention.start]) for r in later)
     )
+
+
+def _turns(text: str) -> bool:
+    return bool(CORRECTION.search(text) or re.search(r"(?i)\b(?:but|however)\b", text))
 
 
 def _has_rival(text: str, standing: Remark, said: list[Remark]) -> bool:
@@ -144,7 +169,9 @@ def _is_offered_too(remark: Remark, standing: Remark) -> bool:
         remark.mention.start > standing.mention.start
         and remark.mention.is_label
         and remark.mention.letters != standing.mention.letters
-        and (remark.stance in (Stance.WEIGHED, Stance.FAVOURED) or len(remark.after) < 2)
+        and (
+            remark.stance is not Stance.NAMED or " equally " in remark.after or remark.after == "."
+        )
         and remark.stance is not Stance.REJECTED
         and not remark.in_list
         and " but " not in remark.after
@@ -192,19 +219,26 @@ def _concluded(text: str, said: list[Remark], options: Options) -> Reading | Non
 
 def _is_finished(text: str, last: Remark) -> bool:
     """Whether the reply ends in a full sentence, an option or a short phrase: it was not cut."""
-    return len(text) - last.mention.end < 3 or bool(re.search(r"""[.!)\]"]\Z|\d \w+\Z""", text))
+    return _ends_reply(text, last.mention) or bool(re.search(r"""[.!।)\]"]\Z|\d \w+\Z""", text))
 
 
 def _asserts(text: str, remark: Remark) -> bool:
     """Whether a sentence gives its option as a fact, and is the reply's first or last."""
     mention, before, after = remark.mention, remark.before, remark.after
     clause = re.split(r"; |, (?:so|but) ", before)[-1]
+    if text[mention.start].isdigit():  # "I see 3" is a count, where "I see the mug" describes.
+        clause = re.sub(r"I (?:can )?see \Z", "", clause)
     if remark.stance is not Stance.NAMED or phrases.UNSETTLED.search(clause) or "?" in after:
         return False
     if mention.explicit:
         return not phrases.VERB_AFTER.match(after)
     if mention.by_letter:
-        return bool(_OFFERS_LETTER.search(before) and phrases.CLAUSE_END.match(after))
+        # In a language that the phrases do not cover, a letter that closes a reply is its answer.
+        is_foreign = len(text) - mention.end < _CLOSING_WORD_CHARS and not phrases.ENGLISH.search(
+            text
+        )
+        is_offered = phrases.OFFERED_BEFORE.search(before) and not re.match(r" \w", after)
+        return bool(is_offered or (is_foreign and len(before.split()) > 1))
     # An option's text among other things, or a word such as "no" inside another phrase.
     if re.search(r"\b(?:and|or) (?:the |an? )?\Z", before) or re.match(r",? (?:and|or) ", after):
         return False

@@ -1,6 +1,7 @@
 """Telling a list that goes through the options from a reply that gives one of them."""
 
 import re
+from itertools import pairwise
 
 from agentvqa.letters import phrases
 from agentvqa.letters.mentions import Mention
@@ -22,10 +23,10 @@ def list_entries(text: str, mentions: list[Mention]) -> dict[Mention, int]:
                 runs[-1].append(mention)
             else:
                 runs.append([mention])
-    entries = {}
+    entries: dict[Mention, int] = {}
     for run in runs:
         if len(run) > 1:
-            entries |= {entry: run[index + 1].start for index, entry in enumerate(run[:-1])}
+            entries |= {entry: _entry_end(text, entry, later) for entry, later in pairwise(run)}
             entries[run[-1]] = _last_entry_end(text, run[-2], run[-1])
     return entries
 
@@ -78,6 +79,12 @@ def _continues(text: str, run: list[Mention], mention: Mention) -> bool:
 def _is_announced(text: str, mention: Mention) -> bool:
     reach = max(mention.start - _CUE_REACH_CHARS, 0)
     return bool(phrases.STATED_BEFORE.search(text, reach, mention.start))
+
+
+def _entry_end(text: str, entry: Mention, following: Mention) -> int:
+    """A tick or a cross at the start of the following line belongs to that line."""
+    line_end = text.rfind("\n", entry.end, following.start)
+    return following.start if line_end < 0 else line_end
 
 
 def _last_entry_end(text: str, previous: Mention, last: Mention) -> int:

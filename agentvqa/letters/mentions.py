@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 
 from agentvqa.letters.options import UNSPACED, Options, Quote
 
@@ -14,7 +14,8 @@ _OPTION_NOUN = (
 _LETTER = re.compile(
     rf"""(?P<noun>(?<!{_ALPHANUMERIC})(?i:{_OPTION_NOUN})s?[ ]?)?
     (?P<opener>[(\["'<]{{1,2}}[ ]?)?
-    (?<!{_ALPHANUMERIC})(?<![\\^°])(?<!\w['&])(?<!\b\w\.)(?P<letter>[A-Za-z])(?!{_ALPHANUMERIC}|'[a-z])
+    (?<!{_ALPHANUMERIC})(?<![\\^°])(?<!\w['&])(?<!\b\w\.)
+    (?P<letter>[A-Za-z])(?!{_ALPHANUMERIC}|'[a-z])
     (?(opener)(?P<closer>[ ]?[)\]"'>]{{1,2}})?|(?P<bracket>\))?)""",
     re.VERBOSE,
 )
@@ -26,7 +27,7 @@ _AFTER_LETTER = (
     r"|looks|appears|fits|matches|works|stands|makes|shows|describes|remains|aligns|corresponds"
     r"|because|since|as|and|or|but|if|for|with|given|based|due|which|here|over|not|rather|instead"
     r"|in|at|then|though|best (?:describes|matches|fits)|\w+ly (?:describes|matches|is|\w+ies)"
-    r"|ist|est|es|é|è"
+    r"|ist|est|es|é|è|o|ou|oder|y|et|und|или|и|The|It|This|There|[A-Z]\w+(?=:)|\w+ly(?=[.,!]|\Z)"
 )
 _WORD_FOLLOWS = re.compile(rf" (?!(?:{_AFTER_LETTER})\b)[\"']?{_ALPHANUMERIC}")
 _PRONOUN = re.compile(r" (?!(?:is|because|since|or|and)\b)\w")
@@ -36,15 +37,22 @@ _LABEL_GAP = re.compile(r"""[ .,:)(\["'<|=>-]{0,6}\n?(?:(?i:the|an?) )?[\[(<]?""
 _TEXT_GAP = re.compile(r"""[\])>"'.%]{0,3},? ?""")
 _CLAUSE_END = re.compile(r"""[\])>"']{0,2}(?:[.,;!]|\n|\Z| because| since)""")
 _JOINER = re.compile(
-    r"""[\])"']{0,2}(?:,?[ ]\(?(?P<either>or|nor|and/or|vs\.?|ou|oder|o|или)[ ]
+    r"""[\])"']{0,2}(?:[,.]?[ ]\(?(?P<either>or|nor|and/or|vs\.?|ou|oder|o|или)[ ]
         (?:(?:maybe|possibly|perhaps|else)[ ])?
       | ,?[ ]\(?(?:but[ ])?(?P<maybe>maybe|possibly|perhaps)[ ] | [ ]?(?P<slash>[/或]者?|か)[ ]?
-      | ,?[ ](?:and|&|\+|und|et|y|и)[ ] | [ ]?[,和][ ]? | [ ] | -)(?:the[ ]|an?[ ])?[\["']?""",
+      | ,?[ ](?:and|&|\+|und|et|y|и)[ ] | [ ]?[,;和][ ]? | [ ] | -)(?:the[ ]|an?[ ])?[\["']?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NUMBER_REACH_CHARS = 12
+_TERM_REACH_CHARS = 12
+_COMPOUND_GOES_ON = re.compile(r"-(?!hand)[a-z]")
+_NUMBERS = re.compile(r"[\d\W]+")
+_IDIOM = re.compile(
+    r"\b(?:(?:all|that's|that is|you are|you're) right|(?:nothing|none|have|has) left)\Z",
+    re.IGNORECASE,
+)
 _BEFORE_A_TERM = re.compile(
-    r"(?:\b(?:frame|step|image|figure|picture|option|choice)s? |\d ?[-+×/,:^] ?|[A-Za-z_])\Z",
+    r"(?:\b(?:frame|step|image|figure|picture|option|choice|least|most|up to|over)s? "
+    r"|\d ?(?:[-+×/,:^]|to) ?|[A-Za-z_])\Z",
     re.IGNORECASE,
 )
 _AFTER_A_TERM = re.compile(r" ?[-+×/,:^] ?\d")
@@ -55,15 +63,17 @@ _OWN_VERB = re.compile(r" (?:is|isn't|was|would|does|doesn't|has|only|\w{2,}[^s\
 class Mention:
     """One option, or several in one breath ("A or C"). A letter may be out of range.
 
-    `by_letter` is false for an option's text alone. `explicit` says that the letter can be
-    nothing but an option's: "(B)", "option B", "B. Turn left".
+    `explicit` says that it can be nothing but an option: "(B)", "option B", "B. Turn left", "the
+    second option".
     """
 
     letters: frozenset[str]
     start: int
     end: int
-    by_letter: bool
-    explicit: bool
+    _: KW_ONLY
+    by_letter: bool = False
+    by_text: bool = False
+    explicit: bool = False
 
     @property
     def is_label(self) -> bool:
@@ -101,22 +111,26 @@ def _letters(text: str, options: Options, quotes: dict[int, Quote]) -> Iterator[
         if explicit and text[start - 1 : start].isalnum() and found["letter"].islower():
             continue  # Such as f(x) and "item(s)".
         letters = frozenset(letter)
-        quote = _quote_after(text, end, quotes)
+        quote = _quote_after(text, end, quotes, letter)
         is_letter = explicit or found["bracket"] or _is_letter(text, found["letter"], end)
         if quote and letter in quote.letters and (is_letter or found["letter"].isupper()):
-            yield Mention(letters, start, quote.end, True, True)
+            yield Mention(letters, start, quote.end, by_letter=True, by_text=True, explicit=True)
         elif not is_letter:
             continue
         elif quote and text[end] != "," and _contradicts(text, end, quote):
-            yield Mention(letters | quote.letters, start, quote.end, True, True)
+            letters |= quote.letters
+            yield Mention(letters, start, quote.end, by_letter=True, by_text=True, explicit=True)
         elif letter in options.letters or letter != "I":
-            yield Mention(letters, start, end, True, explicit or bool(found["bracket"]))
+            explicit = explicit or bool(found["bracket"])
+            yield Mention(letters, start, end, by_letter=True, explicit=explicit)
 
 
-def _quote_after(text: str, position: int, quotes: dict[int, Quote]) -> Quote | None:
+def _quote_after(text: str, position: int, quotes: dict[int, Quote], letter: str) -> Quote | None:
+    """The option's text that follows a label, the label's own if there is a choice."""
     gap = _LABEL_GAP.match(text, position)
     starts = range(position, gap.end() + 1) if gap else ()
-    return next((quotes[start] for start in starts if start in quotes), None)
+    following = [quotes[start] for start in starts if start in quotes]
+    return min(following, key=lambda quote: letter not in quote.letters, default=None)
 
 
 def _contradicts(text: str, label_end: int, quote: Quote) -> bool:
@@ -124,7 +138,9 @@ def _contradicts(text: str, label_end: int, quote: Quote) -> bool:
     return (
         "\n" not in text[label_end : quote.start]
         and not re.fullmatch("[A-Za-z]", text[quote.start : quote.end])
-        and bool(re.match(r"""[\])>"']{0,2}(?:\.?(?:\n|\Z)|\. )""", text[quote.end :][:5]))
+        and bool(
+            re.match(r"""[\])>"']{0,2}(?:\.?(?:\n|\Z)|\. )""", text[quote.end : quote.end + 5])
+        )
     )
 
 
@@ -135,20 +151,30 @@ def _is_letter(text: str, letter: str, end: int) -> bool:
     if letter.islower():
         return bool(_LOWER_CASE_LETTER.match(text, end))
     if letter == "A":
-        return not _WORD_FOLLOWS.match(text, end) or bool(re.match(r" [B-H]\b", text[end:][:3]))
+        return not _WORD_FOLLOWS.match(text, end) or bool(
+            re.match(r" [B-H]\b", text[end : end + 3])
+        )
     return letter != "I" or not _PRONOUN.match(text, end)
 
 
 def _texts(text: str, quotes: Iterable[Quote]) -> Iterator[Mention]:
     for quote in quotes:
-        is_numeric = text[quote.start].isdigit() and text[quote.end - 1].isdigit()
-        if not is_numeric or _is_whole_value(text, quote):
-            yield Mention(quote.letters, quote.start, quote.end, False, False)
+        is_numeric = _NUMBERS.fullmatch(text, quote.start, quote.end)
+        if _is_whole_value(text, quote) if is_numeric else _is_whole_phrase(text, quote):
+            yield Mention(quote.letters, quote.start, quote.end, by_text=True)
+
+
+def _is_whole_phrase(text: str, quote: Quote) -> bool:
+    """Whether a text stands for itself, unlike the "left" of "front-left" or "nothing left"."""
+    before = text[max(quote.start - _TERM_REACH_CHARS, 0) : quote.start]
+    if re.search(r"[a-z]-\Z", before) or _COMPOUND_GOES_ON.match(text, quote.end):
+        return False
+    return not _IDIOM.search(before + text[quote.start : quote.end])
 
 
 def _is_whole_value(text: str, quote: Quote) -> bool:
     """Whether a number is a value, not "frame 3", a step's "1." or a term of "1 + 2"."""
-    reach = max(quote.start - _NUMBER_REACH_CHARS, 0)
+    reach = max(quote.start - _TERM_REACH_CHARS, 0)
     if _BEFORE_A_TERM.search(text, reach, quote.start) or _AFTER_A_TERM.match(text, quote.end):
         return False
     starts_line = text[max(quote.start - 1, 0) : quote.start] in ("", "\n")
@@ -160,9 +186,9 @@ def _positions(text: str, options: Options) -> Iterator[Mention]:
         ordinal = found[1].lower()
         if ordinal != "last":
             letter = chr(ord("A") + _ORDINALS.index(ordinal))
-            yield Mention(frozenset(letter), found.start(), found.end(), False, True)
+            yield Mention(frozenset(letter), found.start(), found.end(), explicit=True)
         elif options.known:
-            yield Mention(frozenset(options.letters[-1]), found.start(), found.end(), False, True)
+            yield Mention(frozenset(options.letters[-1]), found.start(), found.end(), explicit=True)
 
 
 def _joined(first: Mention, second: Mention, text: str) -> Mention | None:
@@ -171,8 +197,9 @@ def _joined(first: Mention, second: Mention, text: str) -> Mention | None:
         first.letters | second.letters,
         first.start,
         second.end,
-        first.by_letter or second.by_letter,
-        first.explicit or second.explicit,
+        by_letter=first.by_letter or second.by_letter,
+        by_text=first.by_text or second.by_text,
+        explicit=first.explicit or second.explicit,
     )
     if (
         not first.by_letter
@@ -186,9 +213,11 @@ def _joined(first: Mention, second: Mention, text: str) -> Mention | None:
     joiner = _JOINER.fullmatch(text, first.end, second.start)
     if not joiner:
         return None
+    # In "B; C hits the wall" and "B, and C is wrong" the second begins a clause of its own.
+    if re.search("[.;] ", joiner[0]) and not _CLAUSE_END.match(text, second.end):
+        return None
     if joiner["either"] or joiner["maybe"] or joiner["slash"]:
         return both
-    # In "B, and C is wrong" the second begins a clause of its own.
     if first.by_letter != second.by_letter or _OWN_VERB.match(text, second.end):
         return None
     return both

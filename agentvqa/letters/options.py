@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 
 from vqa_harness.errors import InputError
@@ -22,7 +22,7 @@ _WORDS_AND_SYMBOLS = re.compile(rf"{_WORD}|[^\w\s.,:;\"']")
 _SKIPPED = {"the", "and"}
 _MAX_GAP_CHARS = 12
 _POINT = r"[\[(] ?(-?[\d.]++), ?(-?[\d.]++) ?[\])]"
-_SHORT = re.compile(rf"(?:{_POINT}|[^\W\d]{{4,}})\.?")
+_SHORT = re.compile(rf"(?:{_POINT}|[^\W\d](?:[^\W\d]|[ -]){{3,}})\.?")
 _MAX_SHORT_FORM_CHARS = 40
 
 
@@ -58,14 +58,25 @@ class Options:
         self._token = _WORDS if distinct else _WORDS_AND_SYMBOLS
         self._root = _Node()
         for letter, body in zip(self.letters, bodies, strict=False):
-            node = self._root
-            for word in _key(body, self._token):
-                node = node.following.setdefault(word, _Node())
-            node.letters.add(letter)
+            key = _key(body, self._token)
+            self._add(key, letter)
+            if len(key) == 2 and (compound := "".join(key)).isalpha() and (compound,) not in keys:
+                self._add((compound,), letter)  # "northeast" for "north-east"
+        self._endings = {
+            letter: ending[0]
+            for letter, body in zip(self.letters, bodies, strict=False)
+            if (ending := re.search(r"[^\w\s.]{1,4}\Z", body))
+        }
         self._short_forms = [_short_form(body) for body in bodies]
 
+    def _add(self, key: tuple[str, ...], letter: str) -> None:
+        node = self._root
+        for word in key:
+            node = node.following.setdefault(word, _Node())
+        node.letters.add(letter)
+
     def shortened(self, text: str) -> str | None:
-        """The option whose point, or whose words run together, are the whole of `text`."""
+        """The option whose point, or whose text spaced another way, is the whole of `text`."""
         if len(text) > _MAX_SHORT_FORM_CHARS or not _SHORT.fullmatch(text):
             return None
         form = _short_form(text)
@@ -92,7 +103,10 @@ class Options:
                 if node.letters:
                     longest = Quote(frozenset(node.letters), opening.start(), end)
             if longest:
-                yield longest
+                # An option's own closing marks, such as "?", are not the reply's.
+                ending = self._endings.get(min(longest.letters), "")
+                has_ending = text.startswith(ending, longest.end)
+                yield replace(longest, end=longest.end + len(ending)) if has_ending else longest
 
 
 def _short_form(text: str) -> str:

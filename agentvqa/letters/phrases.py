@@ -14,14 +14,15 @@ _BEST = r"(?:correct|right|best|final|closest|most \w+|appropriate|(?:best|close
 _CHOICE = r"(?:answer|option|choice|letter|response|selection|pick|solution)"
 _IS = r"(?:is|would be|should be|must be|will be|(?:seems|appears|looks)(?: to be| like)?|remains)"
 _PRAISE = r"""(?:(?:\w+ly |also |indeed |therefore |thus )?(?:the |a )?
-    (?:correct|right(?= ?[.,;!]|\Z| because| answer| choice| one| option)|best|better|true|accurate
-    |closest|most \w+|only (?:one|option|choice)|(?:good|perfect) (?:match|fit))\b)"""
+    (?:correct|right(?= ?[.,;!]|\Z| because| answer| choice| one| option| action| move| step)
+    |best|better|true|accurate|closest|most \w+|only (?:one|option|choice)|what i
+    |(?:good|perfect) (?:match|fit|choice))\b)"""
 _FAULT = r"""(?:wrong|incorrect|false|invalid|impossible|unlikely|irrelevant|inaccurate
     |out\b(?! of)|ruled out|eliminated|excluded|implausible|too \w+|less \w+
     |a (?:distractor|trap|common mistake))"""
 
 STATED_BEFORE = phrases(
-    rf"""(?:{ANSWER_CUE}|(?:\A|\n)answer\b|<(?:answer|conclusion|final|output|choice)>
+    rf"""(?:{ANSWER_CUE}|(?:\A|\n)answer\b|<(?:answer|conclusion|final|output|choice|option|result)>
     |\b(?:(?:{_BEST}|my|selected|chosen) ){{1,2}}{_CHOICE}
         (?: (?:here|is therefore|from|among|based on|given|for|to|in)\b[^.:\n]{{0,80}}?)?
         (?: {_IS}| ?[:\n])
@@ -29,7 +30,7 @@ STATED_BEFORE = phrases(
         |correct|output|response|assistant|final) ?:
     |\b(?:opci[óo]n|opção|option|alternativa|opzione) corre[ct]+[ae] (?:es|est|é|è)
     |\b(?:richtige option|bonne option|правильный вариант)(?: ist| est)?
-    |(?:正确|最佳|正確|合适|合理)的?(?:选项|選項|选择)[是为為:]|[故应應][选選]择?){_LEAD}"""
+    |(?:正确|最佳|正確|合适|合理|正しい)的?(?:选项|選項|选择|選択肢)[是为為は:]|[故应應][选選]择?){_LEAD}"""
 )
 STATED_AFTER = phrases(
     rf"""{_CLOSERS}(?: \([^()]{{1,60}}\))?,? {_IS} (?:\w+ly |therefore |thus |indeed )?
@@ -40,8 +41,8 @@ CHOSEN_BEFORE = phrases(
         [ ](?:choose|pick|select|say|guess|answer|vote(?: for)?|recommend|opt for|prefer|meant?
         |(?:go|going|stick|sticking|stay) (?:with|for)|lean(?:ing)? towards?|settle on)
     |\bchang\w+ (?:it|that|my answer) to|\bmake that|\b(?:best|my) guess(?: {_IS}|:)
-    |\bcorrection:|(?:\A|, |\bso |let's )(?:choose|select|pick|go(?:ing)? with)|[选選][择擇]?
-    |\b(?:je choisis|ich wähle|elijo|выбираю)){_LEAD}"""
+    |\b(?:correction|edit):|(?:\A|[,:] |\bso |let's )(?:choose|select|pick|go(?:ing)? with)
+    |[选選][择擇]?|\b(?:je choisis|ich wähle|elijo|выбираю)){_LEAD}"""
 )
 # These two hold only for an option that ends its clause: "so B", not "so B would hit the wall".
 CONCLUDED_BEFORE = phrases(
@@ -49,9 +50,10 @@ CONCLUDED_BEFORE = phrases(
     |it (?:should|must|has to) be)|所以|因此)(?:,? it(?:'s| is))?{_LEAD}"""
 )
 FAVOURED_BEFORE = phrases(
-    rf"""(?:\b(?:it's|it is|should be|must be|actually|wait|sorry|no[,:]|probably|most likely
-    |definitely|i chose|not \w+,? but|correspond(?:s|ing)? to|match(?:es|ing)?|which is|that is|that's|i\.e\.
-    |(?:{_BEST}|only)(?: [^.:\n]{{1,80}}?)? {_IS})|->|→|=>|对应){_LEAD}"""
+    rf"""(?:\b(?:it's|it is|c'est|should be|must be|actually|wait|sorry|no[,:]|probably|most likely
+    |definitely|i chose|not \w+,? but|(?:correspond(?:s|ing)?|points?) to|by elimination
+    |match(?:es|ing)?|which is|that is|that's|i\.e\.
+    |(?:{_BEST}|only)(?: [^.:\n]{{1,80}}?)? {_IS})|->|→|=>|对应|而是){_LEAD}"""
 )
 # This one is pointed enough for an option's text too.
 BEST_BEFORE = phrases(
@@ -60,29 +62,31 @@ BEST_BEFORE = phrases(
 FAVOURED_AFTER = phrases(
     rf"""{_CLOSERS}(?:(?:, [^,]{{1,60}},| \([^()]{{1,60}}\))?
         [ ](?:{_IS} {_PRAISE}|(?:best|correctly|accurately) \w+s\b|(?:fits|matches|stands|it is)\b
+        |(?:remains|is left)\.|the (?:{_BEST} )?{_CHOICE}\b
         |should be (?:selected|chosen)|makes (?:the most )?sense
         |ist (?:richtig|korrekt)|es (?:la )?correcta|est correcte?)
     |(?:选项)? ?(?:是正确|正确|が正解|が正しい|[가이] 정답))"""
 )
 REJECTED_BEFORE = phrases(
-    rf"""(?:\b(?:not|never|neither|nor|cannot|than|unlike|instead of|except|without|eliminat\w+
-        |rul\w+ out|exclud\w+|reject\w*|discard\w*|nicht|pas|no es|не
+    rf"""(?:\b(?:not|never|neither|nor|cannot|than|unlike|instead of|except|without|avoid|doubt
+        |anything but|mistake to|eliminat(?:es?|ing)|rul\w+ out|exclud\w+|reject\w*|discard\w*
+        |nicht|pas|no es|não é|non è|не|nie|niet|inte
         |(?:wrong|incorrect)(?= answer| option| choice))|n't|不是|不选|排除)
     (?: (?:be|think|believe|choose|pick|select|say|go with|it's|it is|answers?|options?|choices?
-        |is|are|on|in|at|see|match|need))*+(?![,:] (?!\Z)){_LEAD}(?<!wrong, )(?<!not, )"""
+        |is|are|on|in|at|see|match|need))*+(?![,:] ){_LEAD}"""
 )
 REJECTED_AFTER = phrases(
     rf"""{_CLOSERS}(?:(?: \([^()]{{1,60}}\))?
         (?: (?:{_IS}|are|was|were|seem|look|can be)(?: \w+ly| also| both| all)? (?:{_FAULT}|not\b)
         | (?:(?:does|do|is|are|would|could|ca|wo)(?:n't| not)|cannot|fails?)\b)
-    |\? no\b|[.:] (?:this|that|it)(?: is|'s) (?:wrong|incorrect)| ?[:-] ?(?:wrong|incorrect)
-    | ?[✗✘❌]|(?:选项)? ?(?:不正确|错误|不对|是错|ではな))"""
+    |\? no\b|[.:] (?:this|that|it)(?: is|'s) (?:wrong|incorrect)(?! to| that)
+    | ?[:-] ?(?:wrong|incorrect)| ?[✗✘❌]|(?:选项)? ?(?:不正确|错误|不对|是错|ではな))"""
 )
 ONLY_BEFORE = phrases(rf"(?:\A|, )only{_LEAD}")
 LIKEWISE_BEFORE = phrases(rf"\b(?:so|as) (?:is|are|does|do){_LEAD}")
 WEIGHED_BEFORE = phrases(
     rf"""\b(?:could be|might be|may be|maybe|perhaps|whether|if|between|consider\w*|check\w*
-    |look\w* at|about|thought|initially|at first|e\.g\.|example|such as)
+    |look\w* at|about|(?<!second )thought|initially|at first|e\.g\.|example|such as)
     (?: it(?: was| is|'s))?{_LEAD}"""
 )
 WEIGHED_AFTER = phrases(
@@ -91,11 +95,17 @@ WEIGHED_AFTER = phrases(
 )
 CONDITION_BEFORE = phrases(r"(?:\A|[,;] |but )(?:if(?! (?:i|forced|we)\b)|otherwise|had)\b")
 CONDITION_AFTER = phrases(r"(?: [\w' ]{1,40}?)?,? (?:only )?if\b(?! (?:i|forced|we)\b)")
+COUNTERFACTUAL_AFTER = phrases(r" (?:only|when|in (?:a|the) case|for a|with a)\b")
 CLAUSE_END = phrases(
     rf"{_CLOSERS}(?: ?[.,;:!(-]|\Z| (?:because|since|as|it is|then|instead)\b|选项|です|입니다)"
 )
 # A verb makes an option the subject of a remark: "(A) is blocked", "Option A shows".
-VERB_AFTER = phrases(rf"{_CLOSERS} (?-i:is|was|would|will|can|has|does|[a-z]{{2,}}[^s\W]s)\b")
+VERB_AFTER = phrases(rf"{_CLOSERS} (?-i:is|was|would|will|can|has|does|[a-z]{{2,}}[^s\W]s(?= ))\b")
+# Before a bare letter, where a noun would make it a name: "door B".
+OFFERED_BEFORE = phrases(
+    r"(?:\A|[^\w\s] ?|\b(?:is|was|be|are|it's|with|for|action|step|suggests?|gives?) )[\"']?\Z"
+)
+ENGLISH = phrases(r"\b(?:the|is|are|of|and|in|on|at|it|this|that|has|with|from|near|but)\b")
 LINE_START = phrases(r"""(?:\A|\n)(?:\d{1,2}[.)] )?[^\w\n]{0,4}(?:the |an? )?[\[<"']?\Z""")
 LINE_END = phrases(r"""[\])>"'.!%:✓✔✅ ]{0,5}(?:です\.?|입니다\.?)?(?:\n|\Z)""")
 

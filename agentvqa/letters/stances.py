@@ -21,6 +21,7 @@ class Stance(Enum):
 
     STATED = "stated answer"
     CHOSEN = "stated choice"
+    CORRECTED = "corrected answer"
     ALONE = "option on a line of its own"
     LEADING = "reply opens with the option"
     FAVOURED = "only option favoured"
@@ -32,9 +33,9 @@ class Stance(Enum):
     @property
     def firmness(self) -> int:
         """Zero for a stance that gives no answer by itself."""
-        if self in (Stance.STATED, Stance.CHOSEN, Stance.ALONE, Stance.LEADING):
-            return 3
-        return {Stance.FAVOURED: 2, Stance.SUPPOSED: 1}.get(self, 0)
+        if self in (Stance.NAMED, Stance.WEIGHED, Stance.REJECTED):
+            return 0
+        return {Stance.SUPPOSED: 1, Stance.FAVOURED: 2}.get(self, 3)
 
 
 @dataclass(frozen=True)
@@ -86,25 +87,38 @@ def _stance(text: str, mention: Mention, before: str, after: str) -> Stance:
     cue = phrases.STATED_BEFORE.search(text, reach, mention.start)
     if cue and is_disowned(text, cue.start()):
         return Stance.WEIGHED
-    if phrases.REJECTED_AFTER.match(text, mention.end):
-        return Stance.REJECTED
-    if not cue and _ends_with(phrases.REJECTED_BEFORE, before):
-        return Stance.REJECTED
-    if phrases.WEIGHED_AFTER.match(after) or _ends_with(phrases.WEIGHED_BEFORE, before):
-        return Stance.WEIGHED
+    # In "The answer is B. The cup is not full", what follows explains the answer.
+    is_explained = cue and mention.by_letter and (mention.by_text or after.startswith("."))
+    if not is_explained:
+        if phrases.REJECTED_AFTER.match(text, mention.end):
+            return Stance.REJECTED
+        if not cue and _ends_with(phrases.REJECTED_BEFORE, before):
+            return Stance.REJECTED
+        if phrases.WEIGHED_AFTER.match(after) or _ends_with(phrases.WEIGHED_BEFORE, before):
+            return Stance.WEIGHED
     stance = _commitment(text, mention, before, after, is_announced=bool(cue))
-    if stance.firmness and (
-        phrases.CONDITION_BEFORE.search(before) or phrases.CONDITION_AFTER.match(after)
-    ):
-        return Stance.SUPPOSED
-    return stance
+    return Stance.SUPPOSED if stance.firmness and _is_conditional(before, after) else stance
+
+
+def _is_conditional(before: str, after: str) -> bool:
+    return bool(
+        phrases.CONDITION_BEFORE.search(before)
+        or phrases.CONDITION_AFTER.match(after)
+        or (before.endswith("would be ") and phrases.COUNTERFACTUAL_AFTER.match(after))
+    )
 
 
 def _commitment(
     text: str, mention: Mention, before: str, after: str, *, is_announced: bool
 ) -> Stance:
     ends_clause = bool(phrases.CLAUSE_END.match(after))
-    is_subject = bool(phrases.VERB_AFTER.match(after)) and not before
+    is_labelled = mention.by_letter and bool(_LABELLED.match(text, mention.start))
+    # "(A) is blocked" speaks of an option, but "A. The mug is nearest" gives it.
+    is_subject = (
+        not before
+        and bool(phrases.VERB_AFTER.match(after))
+        and not (is_labelled and mention.by_text)
+    )
     # A one-word text may begin another phrase: "the answer is no longer clear".
     is_whole = mention.is_label or ends_clause or not text[mention.start : mention.end].isalpha()
     if (is_announced and is_whole and not is_subject) or phrases.STATED_AFTER.match(after):
@@ -113,14 +127,14 @@ def _commitment(
         closes_reply = "\n" not in text[mention.end :]
         is_outer = opens_reply(text, mention) or (closes_reply and mention.is_label)
         return Stance.ALONE if is_outer else Stance.FAVOURED
-    is_labelled = mention.by_letter and bool(_LABELLED.match(text, mention.start))
     if opens_reply(text, mention) and (ends_clause or is_labelled) and not is_subject:
         return Stance.LEADING
-    if (is_whole and _ends_with(phrases.CHOSEN_BEFORE, before)) or (
+    is_tried = after.startswith((" would", " will"))  # "Going with A would hit the wall."
+    if (is_whole and not is_tried and _ends_with(phrases.CHOSEN_BEFORE, before)) or (
         ends_clause and _ends_with(phrases.CONCLUDED_BEFORE, before)
     ):
         return Stance.CHOSEN if mention.is_label else Stance.FAVOURED
-    if mention.is_label and not before and after in ("", ".", "!"):
+    if not before and after in ("", ".", "!"):
         return Stance.FAVOURED
     if ends_clause and mention.is_label and _ends_with(phrases.FAVOURED_BEFORE, before):
         return Stance.FAVOURED

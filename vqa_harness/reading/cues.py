@@ -14,17 +14,17 @@ def phrases(pattern: str) -> re.Pattern[str]:
 
 
 _NOUN = r"""(?:answer|ans|respuesta|resposta|r[ée]ponse|antwort|l[öo]sung|risposta|antwoord
-    |odpowiedź|ответ|відповідь|cevap|jawaban(?:nya)?|đáp án|الإجابة|उत्तर)"""
+    |odpowiedź|ответ|відповідь|cevap|jawaban(?:nya)?|đáp án|الإجابة|उत्तर|svaret)"""
 _QUALIFIER = r"""(?:finale?|corre[ct]+[ae]?|giusta|esatta|đúng|yang benar|الصحيحة|letter|choice
     |option|here|then|therefore|now)"""
 _CLAUSE = r"(?:,? (?:to|for|based on|from|among|that)(?: [^ .:\n]{1,30}+){1,14}?| \([^()]{1,40}\))"
 _VERB = r"""(?:is|(?:would|should|must|will|has to|(?:seems|appears) to) (?:\w+ly )?be|remains
-    |es|ser[íi]a|é|è|est|ist|lautet|adalah|là|هي|это)"""
+    |es|ser[íi]a|é|è|est|ist|är|lautet|adalah|là|هي|это)"""
 
 # Ends where the answer begins.
 ANSWER_CUE = rf"""(?:(?<![^\W\d_]){_NOUN}(?:,? {_QUALIFIER},?){{0,2}}{_CLAUSE}?
         (?: {_VERB}\b ?[:=-]?|["']? ?(?:[:=\n]|-+>?|→))
-    |\bfinal answer\b[.,]?
+    |\bfinal answer\b[.,]?|\banswer's|คำตอบ(?:คือ|:)
     |(?:答案|正解|回答|解答|答え|答|정답|답)(?:应该|应当|应|應該|就)?
         (?: ?[是为為选選は은] ?[:,]?|\]? ?:|\]))"""
 _ANSWER_CUE = phrases(ANSWER_CUE)
@@ -42,13 +42,15 @@ _DISOWNED_REACH_CHARS = 50
 CORRECTION = phrases(
     r"""\b(?:wait|actually|sorry|oops|correction|scratch that|my mistake|i was wrong|i meant?
     |on (?:second thoughts?|reflection|a second look|closer)|looking (?:again|more closely)
-    |reconsider\w*|re-?examin\w+|misread|i made a mistake|chang\w+ my|hold on|no,)(?!\w)
+    |reconsider\w*|re-?examin\w+|misread|i made a mistake|chang\w+ my|hold on|no,
+    |hmm,? no|edit:|update:)(?!\w)
     |等等|不对|更正"""
 )
 REFUSAL = phrases(
     r"""\b(?:(?:cannot|can't|can not|unable to|not able to|impossible to|not possible to|hard to)
         (?: \w+ly| be)? (?:determin|tell|answer|decide|say|choose|see|view|identif|know|provide)
-    |none of (?:the|these|them)\b(?! other| rest| remaining)|not? (?:enough|sufficient) information|insufficient
+    |none of (?:the|these|them)\b(?! other| rest| remaining)
+    |not? (?:enough|sufficient) information|insufficient
     |(?:not|n't) (?:sure|certain|know)|unclear|no (?:image|idea|correct|option)
     |not (?:among|listed|in the options|one of))"""
 )
