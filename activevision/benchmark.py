@@ -39,17 +39,19 @@ class ActiveVision:
     def held(self, **selection: Any) -> Mapping[str, tuple[str, int]]:
         return tasks_held(**selection)
 
-    def open_ids(self, ids: Sequence[str], **selection: Any) -> ItemSet[Record]:
+    def locate(self, ids: Sequence[str], **selection: Any) -> tuple[str, dict[str, Any]]:
         """The ids of fresh items hold their seed and difficulty, but not their style."""
-        given = {key: value for key, value in selection.items() if value is not None}
-        fresh = [match for match in map(FRESH_ID.fullmatch, ids) if match]
-        if fresh and not given.keys() & {"data_dir", "repo", "revision"}:
-            given = {
-                "seed": int(fresh[0]["seed"]),
-                "difficulty": int(fresh[0]["difficulty"]),
-                "per_task": max(int(match["index"]) for match in fresh) + 1,
-            } | given
-        return self.open(",".join(self.held(**given)), **given)
+        fresh = [
+            match for match in map(FRESH_ID.fullmatch, ids) if match and match["task"] in TASKS
+        ]
+        if not fresh or selection.keys() & {"data_dir", "repo", "revision"}:
+            return ",".join(self.held(**selection)), selection
+        implied = {
+            "seed": int(fresh[0]["seed"]),
+            "difficulty": int(fresh[0]["difficulty"]),
+            "per_task": max(int(match["index"]) for match in fresh) + 1,
+        }
+        return ",".join({match["task"] for match in fresh}), implied | selection
 
     def view(self, items: ItemSet[Record], coordinates: str | None) -> None:
         if coordinates is not None:

@@ -15,7 +15,7 @@ from vqa_harness.itemset import ItemSet, NumberedIds
 
 DEFAULT_PER_TASK = 5
 
-FRESH_ID = re.compile(r"(?P<task>\w+)-s(?P<seed>\d{1,19})-d(?P<difficulty>\d)-(?P<index>\d{1,9})")
+FRESH_ID = re.compile(r"(?P<task>\w+)-s(?P<seed>\d{1,19})-d(?P<difficulty>\d)-(?P<index>\d{1,6})")
 
 
 @dataclass(frozen=True)

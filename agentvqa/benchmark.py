@@ -17,7 +17,7 @@ from agentvqa.selection import open_items, sources_held
 from agentvqa.views import SOURCE, View, find_view, view_for
 from vqa_harness import templates
 from vqa_harness.benchmark import Asking, Prepared, Variant
-from vqa_harness.errors import InputError, unknown_name
+from vqa_harness.errors import InputError, some, unknown_name
 from vqa_harness.item import Item, Verdict
 from vqa_harness.itemset import ItemSet, RowError
 from vqa_harness.models.base import ModelSettings
@@ -40,16 +40,18 @@ class AgentVQA:
     def held(self, **selection: Any) -> Mapping[str, tuple[str, int]]:
         return sources_held(**selection)
 
-    def open_ids(self, ids: Sequence[str], **selection: Any) -> ItemSet[Record]:
+    def locate(self, ids: Sequence[str], **selection: Any) -> tuple[str, dict[str, Any]]:
         held = self.held(**selection)
         named = {item_id.rpartition("-")[0] for item_id in ids}
-        # The ids of a release need not start with their source, so then all sources are searched.
-        chosen = [name for name in held if name in named]
-        if not chosen or (selection.get("data_dir") and not named <= set(held)):
-            chosen = list(held) if any(selection.values()) else chosen
-        if not chosen:
-            raise InputError(f"No id is one of AgentVQA's, such as screenspot-17: {ids[0]!r}.")
-        return self.open(",".join(chosen), **selection)
+        # The ids of a release need not start with their source.
+        if selection and not named <= held.keys():
+            return ",".join(held), selection
+        if not named & held.keys():
+            raise InputError(
+                f"Unknown ids: {some(ids)}.\nThe published items have ids such as screenspot-17. "
+                "If the replies are to other items, give --demo or --data-dir."
+            )
+        return ",".join(name for name in held if name in named), selection
 
     def view(self, items: ItemSet[Record], coordinates: str | None) -> str:
         held = find_view(items.view) if items.view else SOURCE

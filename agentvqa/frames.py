@@ -2,10 +2,9 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from agentvqa.decoding.packets import read_index
 from agentvqa.decoding.seeking import decode_at
 from agentvqa.decoding.streams import no_video, open_video, upright_size
 from agentvqa.decoding.whole import count_packets, decode_whole, frames_of
-from vqa_harness.errors import InputError
+from vqa_harness.errors import whole_number
 
 logger = logging.getLogger(__name__)
 
@@ -33,13 +32,19 @@ def sample_frames(path: str | os.PathLike[str], count: int = 32) -> list[Frame]:
     They are the frames that a full decode has at `linspace(0, n - 1, count)`, truncated. Raises
     `InputError` if the file holds no video.
     """
-    if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
-        raise InputError(f"The number of frames must be a whole number from 1 up, not {count!r}.")
+    count = whole_number("The number of frames", count, 1)
+    return sample_frame_sets(Path(path), [count])[count]
+
+
+def sample_frame_sets(path: Path, counts: Collection[int]) -> dict[int, list[Frame]]:
+    """What `sample_frames` gives for each count, with every frame decoded once."""
+    found = None
     try:
-        return _sample_by_seeking(Path(path), count)
+        found = _sample_by_seeking(path, counts)
     except UnprovenError as reason:
         logger.debug("Decoding all of %s: %s.", path, reason)
-    return _sample_from_whole(Path(path), count)
+    total, frames = found or _sample_from_whole(path, counts)
+    return {count: [frames[position] for position in spaced(total, count)] for count in counts}
 
 
 def video_size(path: str | os.PathLike[str]) -> tuple[int, int]:
@@ -51,21 +56,27 @@ def video_size(path: str | os.PathLike[str]) -> tuple[int, int]:
     raise no_video(Path(path), "no frame can be decoded")
 
 
-def _spaced(total: int, count: int) -> list[int]:
+def spaced(total: int, count: int) -> list[int]:
     return [int(position) for position in np.linspace(0, total - 1, min(count, total))]
 
 
-def _sample_by_seeking(path: Path, count: int) -> list[Frame]:
+def _positions(total: int, counts: Collection[int]) -> list[int]:
+    return sorted({position for count in counts for position in spaced(total, count)})
+
+
+def _sample_by_seeking(path: Path, counts: Collection[int]) -> tuple[int, dict[int, Frame]]:
+    """The number of frames in the video, and the wanted ones by position."""
     index = read_index(path)
-    wanted = [index.shown[position] for position in _spaced(len(index.shown), count)]
+    positions = _positions(len(index.shown), counts)
+    wanted = [index.shown[position] for position in positions]
     stamps = [index.packets[number].pts * index.time_base for number in wanted]
-    return _timed(decode_at(path, index, wanted), stamps)
+    return len(index.shown), _timed(positions, decode_at(path, index, wanted), stamps)
 
 
-def _sample_from_whole(path: Path, count: int) -> list[Frame]:
+def _sample_from_whole(path: Path, counts: Collection[int]) -> tuple[int, dict[int, Frame]]:
     # Most packets hold one frame each, and then a single pass is enough.
-    whole = decode_whole(path, set(_spaced(count_packets(path), count)))
-    wanted = _spaced(len(whole.times), count)
+    whole = decode_whole(path, set(_positions(count_packets(path), counts)))
+    wanted = _positions(len(whole.times), counts)
     if not wanted:
         raise no_video(path, "no frame can be decoded")
     if not whole.images.keys() >= set(wanted):
@@ -75,9 +86,12 @@ def _sample_from_whole(path: Path, count: int) -> list[Frame]:
         logger.warning(
             "%s is damaged or cut off. Sampling the %d frames that decode.", path, len(whole.times)
         )
-    return _timed([whole.images[at] for at in wanted], [whole.times[at] for at in wanted])
+    images, stamps = [whole.images[at] for at in wanted], [whole.times[at] for at in wanted]
+    return len(whole.times), _timed(wanted, images, stamps)
 
 
-def _timed(images: Sequence[Image.Image], stamps: Sequence[Fraction]) -> list[Frame]:
-    pairs = zip(images, stamps, strict=True)
-    return [Frame(image, float(stamp - stamps[0])) for image, stamp in pairs]
+def _timed(
+    positions: Sequence[int], images: Sequence[Image.Image], stamps: Sequence[Fraction]
+) -> dict[int, Frame]:
+    found = zip(positions, images, stamps, strict=True)
+    return {position: Frame(image, float(stamp - stamps[0])) for position, image, stamp in found}

@@ -7,10 +7,9 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import TypeVar
 
-import numpy as np
 from PIL import Image
 
-from agentvqa.frames import Frame, sample_frames, video_size
+from agentvqa.frames import Frame, sample_frame_sets, spaced, video_size
 from agentvqa.prompt import WHOLE_VIDEO_NOTE, Wording, in_view, media_note
 from agentvqa.records import Record
 from agentvqa.views import View, find_view, points_in
@@ -84,7 +83,7 @@ def prepare(record: Record, variants: Sequence[Variant], overview: bool = True) 
         with record.reading("video"):
             file = record.video.fetch()
             record = replace(record, size=record.size or video_size(file))
-            media = _Media((), file, {count: sample_frames(file, count) for count in counts})
+            media = _Media((), file, sample_frame_sets(file, counts) if counts else {})
     posed = {variant: _pose(record, media, variant) for variant in variants}
     return Prepared(posed, _overview(record, media) if overview else None)
 
@@ -179,7 +178,7 @@ def _overview(record: Record, media: _Media) -> Image.Image | None:
 
 
 def _spread(values: Sequence[T], count: int) -> list[T]:
-    return [values[i] for i in np.linspace(0, len(values) - 1, min(count, len(values)), dtype=int)]
+    return [values[i] for i in spaced(len(values), count)]
 
 
 def _source_points(record: Record) -> tuple[tuple[tuple[float, float], ...], ...]:

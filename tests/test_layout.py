@@ -67,8 +67,9 @@ def test_another_package_called_datasets_is_not_disturbed(tmp_path):
 def test_the_metrics_load_by_name_at_the_checkouts_root_without_an_import():
     program = (
         "import evaluate\n"
-        "print(evaluate.load('activevision_exact').compute(predictions=['7'], references=['7'])['n'],"
-        " evaluate.load('agentvqa_letter').compute(predictions=['B'], references=['B'])['accuracy'])"
+        "exact, letter = map(evaluate.load, ['activevision_exact', 'agentvqa_letter'])\n"
+        "print(exact.compute(predictions=['7'], references=['7'])['n'],"
+        " letter.compute(predictions=['B'], references=['B'])['accuracy'])"
     )
     assert python(program, ROOT, env=os.environ | {"HF_HUB_OFFLINE": "1"}) == "1 1.0"
 

@@ -74,8 +74,8 @@ class Benchmark(Protocol[R]):
     def held(self, **selection: Any) -> Mapping[str, tuple[str, int]]:
         """The sources or tasks that a selection holds, each with its group and size."""
 
-    def open_ids(self, ids: Sequence[str], **selection: Any) -> ItemSet[R]:
-        """Items among which these ids are to be found."""
+    def locate(self, ids: Sequence[str], **selection: Any) -> tuple[str, dict[str, Any]]:
+        """A config that holds these ids, and the selection with what the ids themselves tell."""
 
     def view(self, items: ItemSet[R], coordinates: str | None) -> str | None:
         """The usual name of the view asked for, or of the items' own. Raises `InputError`."""

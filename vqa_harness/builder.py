@@ -15,7 +15,7 @@ from datasets.exceptions import DatasetGenerationError
 
 from vqa_harness.benchmark import Benchmark
 from vqa_harness.caching import SkippedRows, cache_key
-from vqa_harness.errors import InputError, unknown_name
+from vqa_harness.errors import InputError, UnreachableError, unknown_name
 from vqa_harness.itemset import RowError, configs_of, not_skipped
 from vqa_harness.prefetch import prefetch
 
@@ -117,9 +117,15 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
                 self._skipped.add(item_id, str(error))
             return None
 
-    def _prepare_split(self, split_generator: Any, *args: Any, **kwargs: Any) -> None:
+    def _download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
         self._skipped.clear()
-        super()._prepare_split(split_generator, *args, **kwargs)
+        try:
+            super()._download_and_prepare(*args, **kwargs)
+        except OSError as error:
+            # `datasets` takes every OSError for a missing file.
+            if isinstance(error.__context__, UnreachableError):
+                raise error.__context__ from None
+            raise
 
     def _prepare_split_single(self, *args: Any, **kwargs: Any) -> Iterator[Any]:
         try:

@@ -153,7 +153,7 @@ def sample(items: ItemSet[R], limit: int | None, seed: int) -> Chosen[R]:
     def lot(text: str) -> bytes:
         return hashlib.sha256(f"{seed} {text}".encode()).digest()
 
-    turns = {}
+    turns: dict[str, tuple[int, bytes]] = {}
     for group in set(items.groups.values()):
         members = sorted((name for name, g in items.groups.items() if g == group), key=lot)
         turns |= {name: (turn, lot(group)) for turn, name in enumerate(members)}

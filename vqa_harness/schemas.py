@@ -19,7 +19,7 @@ def _validator(name: str) -> Draft202012Validator:
 
 def schema_faults(name: str, value: object) -> Iterator[str]:
     """Each way in which a JSON value breaks a schema, with the field."""
-    for error in _validator(name).iter_errors(value):  # type: ignore[arg-type]
+    for error in _validator(name).iter_errors(value):
         message = error.message
         if len(message) > MAX_MESSAGE_CHARS:
             message = f"{message[: MAX_MESSAGE_CHARS // 2]} … {message[-MAX_MESSAGE_CHARS // 2 :]}"

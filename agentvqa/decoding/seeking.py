@@ -3,7 +3,6 @@
 import bisect
 import itertools
 import math
-import os
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,8 +17,7 @@ from PIL import Image
 from agentvqa.decoding.bitstreams import Role, UnprovenError
 from agentvqa.decoding.packets import Entry, Index
 from agentvqa.decoding.streams import container_of, open_video, upright_image
-
-_MAX_THREADS = 8
+from vqa_harness.prefetch import MAX_THREADS, cores
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ def decode_at(path: Path, index: Index, wanted: Sequence[int]) -> list[Image.Ima
     """The frames of the packets with these numbers, or `UnprovenError` if anything is amiss."""
     # The longest first, so that the threads finish together.
     pending = deque(sorted(_groups(index, wanted), key=lambda group: -len(group.numbers)))
-    threads = min(_MAX_THREADS, _usable_cores())
+    threads = min(MAX_THREADS, cores())
     workers = min(threads, len(pending))
     lengths = [len(group.numbers) for group in pending]
     # Threads within a decoder waste work, and pay only where one group would keep others waiting.
@@ -46,10 +44,6 @@ def decode_at(path: Path, index: Index, wanted: Sequence[int]) -> list[Image.Ima
         finally:
             pending.clear()
     return [images[index.packets[number].pts] for number in wanted]
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _groups(index: Index, wanted: Sequence[int]) -> list[_Group]:

@@ -1,8 +1,9 @@
 """A command group whose expected errors are a line or two, and never a traceback."""
 
+import errno
 import json
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -24,15 +25,15 @@ class Group(click.Group):
             raise
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            wrong_path = isinstance(
-                error, PermissionError | FileNotFoundError | FileExistsError | NotADirectoryError
-            )
-            _fail(f"{place}{error.strerror or error}.", BAD_INPUT if wrong_path else INCOMPLETE)
+            cause = f"{place}{error.strerror or error}."
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                _fail(f"{cause} Make room, and the same command goes on from here.", INCOMPLETE)
+            _fail(cause, BAD_INPUT)
         except KeyboardInterrupt:
             _fail("Interrupted. The same command goes on where it stopped.", INCOMPLETE)
 
 
-def _fail(message: str, status: int) -> None:
+def _fail(message: str, status: int) -> NoReturn:
     click.echo(f"Error: {printable(message)}", err=True)
     sys.exit(status)
 

@@ -1,7 +1,7 @@
 """`release.json`: what made a release, what it holds, and each file's SHA-256."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
 from vqa_harness.errors import InputError
@@ -50,13 +50,11 @@ class Manifest:
         if values["benchmark"] != benchmark:
             other = values["benchmark"]
             raise InputError(f"{repo} is a release of {other}. Open it with {other}.")
-        parts = {
+        values["parts"] = {
             name: Listed(part["group"], part["rows"], tuple(part["shards"]))
             for name, part in values["parts"].items()
         }
-        manifest = cls(
-            **{name: values[name] for name in cls.__dataclass_fields__} | {"parts": parts}
-        )
+        manifest = cls(**{field.name: values[field.name] for field in fields(cls)})
         if values["rows"] != manifest.rows:
             raise InputError(f"{repo}/{MANIFEST} is damaged: its parts do not add up to its rows.")
         return manifest

@@ -3,8 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
-from numbers import Real
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -57,7 +56,8 @@ class ModelOptions:
             spec = model
 
         unset = str(given.get("temperature")).lower() == "none"
-        values = {
+        values: dict[str, Any] = {
+            "spec": spec,
             "effort": None,
             "temperature": None if unset else _number(given, "temperature"),
             "extra_body": _extra_body(given.get("extra_body")),
@@ -66,8 +66,8 @@ class ModelOptions:
         settings = {f.name: given[f.name] for f in fields(ModelSettings) if f.name in given}
         connection = {f.name: given[f.name] for f in fields(Connection) if f.name in given}
         parsed = cls(
-            ModelSettings(**settings | values | {"spec": spec}),
-            Connection(**connection | {"timeout": _number(given, "timeout")}),
+            ModelSettings(**settings | values),
+            replace(Connection(**connection), timeout=_number(given, "timeout")),
             tuple(str(e).lower() for e in _several("effort", given.get("effort"))) or (None,),
             "temperature" in given,
             model if callable(model) else None,
@@ -113,7 +113,9 @@ class RunOptions:
             if not isinstance(given.get(name, False), bool):
                 raise InputError(f"{name} must be True or False, not {given[name]!r}.")
 
-        asking = {f.name: given[f.name] for f in fields(Asking) if f.name in given} | {
+        asking: dict[str, Any] = {
+            f.name: given[f.name] for f in fields(Asking) if f.name in given
+        } | {
             "frames": None,
             "repeats": whole_number("repeats", given.get("repeats", 1), 1),
             "prompt": read_template(given["prompt"]) if "prompt" in given else None,
@@ -154,8 +156,8 @@ def _number(given: Mapping[str, Any], name: str) -> float | None:
         return None
     value = given[name]
     try:
-        number = float(value) if isinstance(value, str | Real) and value is not True else math.nan
-    except ValueError:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
         number = math.nan
     if not 0 <= number < math.inf:
         raise InputError(f"{name} must be a number of at least 0, not {value!r}.")

@@ -62,14 +62,7 @@ def run_arms(
             stopped = "Interrupted."
             raise
         finally:
-            try:
-                results = [(arm, _close(benchmark, arm, sitting, stopped)) for arm in arms]
-            except OSError as error:
-                raise OSError(
-                    error.errno,
-                    f"{error.strerror}. Mend that, and the same command goes on where it stopped",
-                    error.filename or str(arms[0].folder.path),
-                ) from None
+            results = [(arm, _close(benchmark, arm, sitting, stopped)) for arm in arms]
     return results
 
 

@@ -64,11 +64,11 @@ def score_file(
     """`coordinates` is the view in which the model saw the options."""
     file = read_replies(path)
     replies = _by_id(path, file.attempts)
-    given = {k: v for k, v in selection.items() if v is not None and v is not False}
-    selection = (
-        given if given.keys() & {"data_dir", "demo", "repo"} else {**file.selection, **given}
-    )
-    items, parts = _items_of(benchmark, path, replies, selection)
+    given = stored_selection(selection)
+    if not given.keys() & {"data_dir", "demo", "repo"}:
+        given = {**file.selection, **given}
+    config, selection = benchmark.locate(list(replies), **given)
+    items, parts = _items_of(benchmark, path, replies, config, selection)
     skipped = items.lacking(skip_invalid)
 
     attempts = [attempt for listed in replies.values() for attempt in listed]
@@ -124,10 +124,14 @@ def _by_id(path: Path, attempts: Sequence[tuple[str, Attempt]]) -> dict[str, lis
 
 
 def _items_of(
-    benchmark: Benchmark[R], path: Path, replies: Mapping[str, object], selection: Mapping[str, Any]
+    benchmark: Benchmark[R],
+    path: Path,
+    replies: Mapping[str, object],
+    config: str,
+    selection: Mapping[str, Any],
 ) -> tuple[ItemSet[R], list[Part[R]]]:
     """The sources or tasks that the ids choose."""
-    items = benchmark.open_ids(list(replies), **selection)
+    items = benchmark.open(config, **selection)
     parts = {name: items.part(name) for name in items.groups}
     found = {name: replies.keys() & set(part.ids) for name, part in parts.items()}
     known = set().union(*found.values())

@@ -58,7 +58,8 @@ def test_stock_datasets_loads_an_export_by_path(export, tmp_path):
         "import sys, datasets\n"
         f"row = datasets.load_dataset({str(release)!r}, 'web', split='test')[0]\n"
         f"rows = datasets.load_dataset({str(release)!r}, split='test')\n"
-        "print(row['options'][0], row['images'][0].size, rows[3]['video'][:14], 'agentvqa' in sys.modules)"
+        "print(row['options'][0], row['images'][0].size, rows[3]['video'][:14],"
+        " 'agentvqa' in sys.modules)"
     )
     printed = python(program, tmp_path, env=os.environ | {"AGENTVQA_NO_AUTOLOAD": "1"})
     assert printed == "[375, 250] (200, 400) media/marioqa/ False"
