@@ -226,7 +226,7 @@ def test_a_damaged_video_gives_what_decodes_and_a_warning(tmp_path, caplog, dama
 
 @pytest.mark.parametrize("cores", [1, 8])
 def test_the_number_of_cores_does_not_matter(clip, monkeypatch, cores):
-    monkeypatch.setattr(seeking, "_usable_cores", lambda: cores)
+    monkeypatch.setattr(seeking, "cores", lambda: cores)
     assert_as_full_decode(clip)
 
 
@@ -273,7 +273,7 @@ def test_rotation_holds_beside_side_data_that_pyav_cannot_name(tmp_path, clip):
 
 @pytest.mark.parametrize("count", [0, -1, 2.5, "8", True, None])
 def test_a_count_that_is_no_positive_whole_number_is_refused(clip, count):
-    with pytest.raises(InputError, match="whole number from 1 up"):
+    with pytest.raises(InputError, match="whole number of at least 1"):
         sample_frames(clip, count)
 
 
