@@ -1,12 +1,14 @@
 """The commands of stages 1 and 2. Simulators and browsers are imported when they are used."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from vqa_harness.cli.group import INCOMPLETE
+from vqa_harness.cli.options import model_options
 from vqa_harness.console import printable
+from vqa_harness.errors import InputError
 from vqa_harness.extras import require
 
 if TYPE_CHECKING:
@@ -16,19 +18,14 @@ MAX_UNBUILT_SHOWN = 10
 SCENES = ("robotics", "spatial", "egocentric")
 
 _work = click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-
-
-def _seeded(command: Callable[..., None]) -> Callable[..., None]:
-    command = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)(
-        command
-    )
-    return click.option(
-        "--count",
-        type=click.IntRange(min=1),
-        default=20,
-        show_default=True,
-        help="Episodes of this seed to have for each domain. Raise it to add more.",
-    )(command)
+_seed = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+_count = click.option(
+    "--count",
+    type=click.IntRange(min=1),
+    default=20,
+    show_default=True,
+    help="Episodes of this seed to have for each domain. Raise it to add more.",
+)
 
 
 @click.group()
@@ -39,7 +36,8 @@ def collect() -> None:
 @collect.command()
 @_work
 @click.argument("pages", nargs=-1)
-@_seeded
+@_count
+@_seed
 @click.option(
     "--device",
     "devices",
@@ -80,7 +78,8 @@ def browser(
 
 @collect.command()
 @_work
-@_seeded
+@_count
+@_seed
 def minigrid(work: Path, count: int, seed: int) -> None:
     """Game episodes from MiniGrid."""
     require("minigrid", "minigrid")
@@ -91,7 +90,8 @@ def minigrid(work: Path, count: int, seed: int) -> None:
 
 @collect.command()
 @_work
-@_seeded
+@_count
+@_seed
 @click.option(
     "--domain",
     "domains",
@@ -123,7 +123,7 @@ def _collect(work: Path, source: "Source", count: int, seed: int) -> None:
             "found. Name more pages, or lower --count.",
             err=True,
         )
-        raise click.exceptions.Exit(1)
+        raise click.exceptions.Exit(INCOMPLETE)
 
 
 @collect.command()
@@ -140,7 +140,7 @@ def episodes(work: Path, file: Path) -> None:
 @click.command()
 @_work
 @click.option("--options", type=int, default=4, show_default=True, help="The most options an item.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@_seed
 @click.option(
     "--model",
     "specs",
@@ -148,32 +148,16 @@ def episodes(work: Path, file: Path) -> None:
     multiple=True,
     help="A model to write distractors, in place of the rules. Several take turns.",
 )
-@click.option("--base-url", help="The server of the openai: models.")
-@click.option("--api-key-env", metavar="NAME", help="The variable that holds that server's key.")
-@click.option("--max-tokens", type=click.IntRange(min=1), help="The longest reply.")
-@click.option("--concurrency", type=click.IntRange(min=1), help="Requests in flight.")
-@click.option("--max-cost", type=float, help="US dollars, counting what earlier starts spent.")
-@click.option("--price", metavar="IN,OUT", help="US dollars for a million tokens.")
-def construct(
-    work: Path,
-    options: int,
-    seed: int,
-    specs: tuple[str, ...],
-    concurrency: int | None,
-    max_cost: float | None,
-    price: str | None,
-    **model_options: Any,
-) -> None:
+@model_options
+def construct(work: Path, options: int, seed: int, specs: tuple[str, ...], **asking: Any) -> None:
     """Stage 2: make a multiple-choice draft of each new episode."""
     from agentvqa.curation import construct as stage
-    from agentvqa.curation.construct_models import Proposers, open_models
+    from agentvqa.curation.construct_models import open_proposers
     from agentvqa.curation.work import UNBUILT
-    from vqa_harness.models.prices import parse_price
 
-    proposers = None
-    if specs:
-        models = open_models(specs, **model_options)
-        proposers = Proposers(models, concurrency, max_cost, parse_price(price) if price else None)
+    if not specs and (given := [name for name, value in asking.items() if value]):
+        raise InputError(f"--{given[0].replace('_', '-')} is for a model. Name one with --model.")
+    proposers = open_proposers(specs, asking) if specs else None
     done = stage.construct(work, options=options, seed=seed, proposers=proposers)
     click.echo(f"{done.added} drafts added, {done.present} already there.")
     if done.unbuilt:
@@ -181,4 +165,4 @@ def construct(
     for unbuilt in done.unbuilt[:MAX_UNBUILT_SHOWN]:
         click.echo(printable(f"  {unbuilt.id}: {unbuilt.reason}"), err=True)
     if done.waiting or not done.added + done.present:
-        raise click.exceptions.Exit(1)
+        raise click.exceptions.Exit(INCOMPLETE)

@@ -24,6 +24,7 @@ Cell = tuple[str, int, int]
 # How much chance goes into a choice, in items of imbalance. It keeps the next letter unforeseeable.
 LOOSENESS = 1.0
 MAX_COMPARED_CHARS = 200
+_WORD = re.compile(r"\w+")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -90,6 +91,8 @@ def _blind_scores(draft: Draft) -> Iterator[tuple[str, Sequence[float]]]:
     options = draft.options
     yield "length", [len(option) for option in options]
     yield "likeness", [sum(_likeness(one, other) for other in options) for one in options]
+    words = [set(_WORD.findall(option.lower())) for option in options]
+    yield "shared words", [sum(len(a & b) / max(1, len(a | b)) for b in words) for a in words]
     if draft.has_points:
         points = [found[0] for found in map(points_in, options) if found]
         if len(points) == len(options):
@@ -110,4 +113,6 @@ def _blind_scores(draft: Draft) -> Iterator[tuple[str, Sequence[float]]]:
 
 @lru_cache(maxsize=4096)
 def _likeness(one: str, other: str) -> float:
+    if one == other:
+        return 1
     return SequenceMatcher(None, one[:MAX_COMPARED_CHARS], other[:MAX_COMPARED_CHARS]).ratio()

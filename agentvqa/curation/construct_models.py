@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from agentvqa import posing
 from agentvqa.curation.construct_options import Proposal
@@ -14,15 +15,16 @@ from agentvqa.videos import Video
 from agentvqa.views import View, view_for
 from vqa_harness.benchmark import Asking, Variant
 from vqa_harness.console import progress
-from vqa_harness.dispatch import Outcome, Pace, dispatch
+from vqa_harness.dispatch import Outcome, dispatch
 from vqa_harness.errors import InputError, RequestError
 from vqa_harness.files import append_line, read_log
 from vqa_harness.limits import is_oversized
-from vqa_harness.models.base import Connection, Model, ModelSettings, Reply
-from vqa_harness.models.prices import Price, cost_of
+from vqa_harness.models.base import Model, ModelSettings, Reply, Usage
+from vqa_harness.models.prices import cost_of
 from vqa_harness.models.registry import open_model
 from vqa_harness.pictures import Size
 from vqa_harness.reading.thinking import spoken
+from vqa_harness.runs.options import ModelOptions
 from vqa_harness.tables import parse_json
 
 FRAMES = 8
@@ -47,6 +49,11 @@ who looks carelessly. Give them the wording and the length of the first right an
 little longer and some a little shorter. If it holds a point, put yours on things that look alike \
 or lie close by. Reply with a JSON list of strings alone, without letters in front."""
 
+# Among models of several providers, these options go to one provider's alone.
+_ONLY_FOR = {
+    **dict.fromkeys(("base_url", "api_key_env"), "openai"),
+    **dict.fromkeys(("dtype", "device", "trust_remote_code"), "hf"),
+}
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _ENTRY = rf"(?:{_STRING}|\[[-\d.,\s]*+\]|-?[\d.]++)"
 _LIST = re.compile(rf"\[\s*+{_ENTRY}(?:\s*+,\s*+{_ENTRY})*+\s*+\]")
@@ -55,12 +62,10 @@ _LETTER = re.compile(r"^\(?[A-Z][.)]\s+")
 
 @dataclass(frozen=True)
 class Proposers:
-    """The models that take turns. `max_cost` is in US dollars, for the work folder's whole life."""
+    """The models that take turns. The budget in `options` is for the work folder's whole life."""
 
     models: Sequence[Model]
-    concurrency: int | None = None
-    max_cost: float | None = None
-    price: Price | None = None
+    options: ModelOptions
 
 
 @dataclass(frozen=True)
@@ -72,18 +77,27 @@ class Job:
     model: Model
 
 
-def open_models(
-    specs: Sequence[str], base_url: str | None, api_key_env: str | None, max_tokens: int | None
-) -> list[Model]:
-    """Among models of several providers, the server and its key are the `openai:` models'."""
-    settings = [ModelSettings(spec, max_tokens=max_tokens) for spec in dict.fromkeys(specs)]
-    is_mixed = len({each.provider for each in settings}) > 1
-    return [
-        open_model(each, Connection())
-        if is_mixed and each.provider != "openai"
-        else open_model(replace(each, base_url=base_url), Connection(api_key_env))
-        for each in settings
-    ]
+def open_proposers(specs: Sequence[str], options: Mapping[str, Any]) -> Proposers:
+    """`options` are those of a run. They go to every model, except as `_ONLY_FOR` says."""
+    providers = {spec: ModelSettings(spec).provider for spec in specs}
+    models = []
+    for spec, provider in providers.items():
+        if provider in ("baseline", "agent"):
+            raise InputError(f"{spec} cannot write distractors. Name a model, such as openai:NAME.")
+        for_others = set(providers.values()) - {provider}
+        own = {name: v for name, v in options.items() if _ONLY_FOR.get(name) not in for_others}
+        parsed = ModelOptions.parse(own | {"model": spec})
+        model = open_model(parsed.settings, parsed.connection)
+        if (
+            parsed.max_cost is not None
+            and cost_of(model.settings, Usage(1, 1), parsed.price) is None
+        ):
+            raise InputError(
+                f"The price of {spec} is unknown, so --max-cost cannot be kept. "
+                "Give --price IN,OUT in dollars a million tokens."
+            )
+        models.append(model)
+    return Proposers(models, parsed)
 
 
 def read_proposals(work: Path) -> dict[str, Proposal]:
@@ -142,17 +156,14 @@ def _ask_model(
         reply, options = outcome.result
         cost = reply.cost
         if cost is None and reply.usage:
-            cost = cost_of(model.settings, reply.usage, proposers.price)
+            cost = cost_of(model.settings, reply.usage, proposers.options.price)
         row = {"id": job.draft.id, "model": model.settings.spec, "options": options}
         append_line(work / PROPOSALS, row | {"reply": reply.text, "cost": cost})
         del failures[job.draft.id]
         return cost
 
-    pace = Pace(
-        concurrency=proposers.concurrency or model.concurrency,
-        max_cost=proposers.max_cost,
-        spent=sum(row["cost"] or 0 for _, row in read_log(work / PROPOSALS)),
-    )
+    spent = sum(row["cost"] or 0 for _, row in read_log(work / PROPOSALS))
+    pace = proposers.options.pace(model.concurrency, spent)
     with progress(len(jobs), "episode") as bar:
         stopped = dispatch(jobs, call, record, pace)
     return {

@@ -14,7 +14,7 @@ from agentvqa.curation.episodes import Episode
 from agentvqa.views import points_in
 from vqa_harness.target import Target
 
-CANDIDATES = 48
+CANDIDATES = 32
 BORROWED_DRAWS = 100
 
 

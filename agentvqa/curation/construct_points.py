@@ -96,11 +96,12 @@ class Pointer:
                 [action.target] if action.target else map(self._around, points_in(action.text))
             )
             self._right += map(_Region, regions)
+        self._on_target = [self._target.inner(rng) for _ in range(POINTS_A_REGION)]
         self._target_misses = self._misses(self._target)
         self._neighbours = self._nearest_neighbours()
 
     def right(self) -> Pixel:
-        return self._target.inner(self._rng)
+        return self._rng.choice(self._on_target)
 
     def is_wrong(self, point: Point) -> bool:
         """Whether a point is in the picture and visibly off everything that is right."""
