@@ -13,8 +13,9 @@ from vqa_harness.reading.numbers import NUMBER_WORDS
 # Scripts that put no spaces between words, or none before a particle.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
+# A comma groups thousands, except in a point such as [120,860].
 _WORD = (
-    r"(?:(?<![\w)\]])-)?(?:[1-9]\d{0,2}(?:,\d{3})+(?![\d\]])(?<!\[\d{3},\d{3})|\d++)(?:\.\d++)?"
+    r"(?:(?<![\w)\]])-)?(?:[1-9]\d{0,2}(?:,\d{3})+(?![\d\])])|\d++)(?:\.\d++)?"
     rf"|[{UNSPACED}]|[^\W\d_{UNSPACED}]++(?:'[a-z]++)?"
 )
 _WORDS = re.compile(_WORD)
