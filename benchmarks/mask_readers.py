@@ -26,6 +26,7 @@ MIN_REGION_AREA_PX = 600
 MAX_TWIN_DISTANCE_PX = 4.0
 CHAIN_GAP_PX = 25
 MAZE_GAP_PX = 121
+BLOB_WINDOW_PX = 250
 # A mask with more shapes than this is noise, and is not worth comparing pair by pair.
 MAX_SHAPES = 250
 
@@ -183,6 +184,8 @@ def list_cells(mask: Mask, scene: Scene) -> str:
 class Solver:
     method: str
     read: Callable[[Mask, Scene], str]
+    # Where a local threshold looks for the ground: as near as the things' thickness allows.
+    window_px: int = 45
     subtracts_colours: bool = False
 
 
@@ -190,13 +193,13 @@ SOLVERS = {
     "bounded_face_counting": Solver("count holes", count_faces),
     "connected_component_counting": Solver("count blobs", count_components),
     "region_counting": Solver("thicken, count holes", count_regions),
-    "singleton_shape_counting": Solver("match blobs", count_singletons),
+    "singleton_shape_counting": Solver("match blobs", count_singletons, BLOB_WINDOW_PX),
     "maze_path_tracing": Solver("flood fill", flood_maze),
     "constellation_match_counting": Solver("match centres", count_constellations),
-    "silhouette_match_counting": Solver("match the template", count_copies),
+    "silhouette_match_counting": Solver("match the template", count_copies, BLOB_WINDOW_PX),
     "stroke_match_counting": Solver("match the template", count_copies),
-    "contour_difference_spotting": Solver("subtract masks", count_changes),
+    "contour_difference_spotting": Solver("subtract masks", count_changes, BLOB_WINDOW_PX),
     "stroke_difference_spotting": Solver("subtract masks", count_changes),
     "signal_difference_spotting": Solver("subtract masks", list_segments),
-    "field_difference_spotting": Solver("subtract pixels", list_cells, subtracts_colours=True),
+    "field_difference_spotting": Solver("subtract pixels", list_cells, 400, subtracts_colours=True),
 }

@@ -25,34 +25,34 @@ from activevision.scene import ANNOTATIONS, BLACK, Label
 
 Planes: TypeAlias = NDArray[np.float32]
 Levels: TypeAlias = NDArray[np.uint8]
-Measure: TypeAlias = Callable[[Planes], Planes]
+Measure: TypeAlias = Callable[[Planes, int], Planes]
 
 TUNING_SEED, TUNING_ITEMS, SCORING_SEED = 1, 5, 2
 BLURS_PX = (1.0, 2.0)
 SETTINGS_TRIED = 8
 
 
-def local_median(plane: Planes) -> Planes:
-    """The ground's level, over about 150 pixels."""
-    small = ndimage.median_filter(np.asarray(Image.fromarray(plane).reduce(12)), 13)
+def local_median(plane: Planes, window_px: int) -> Planes:
+    """The level of the ground around each pixel."""
+    small = ndimage.median_filter(np.asarray(Image.fromarray(plane).reduce(window_px // 5)), 5)
     return np.asarray(Image.fromarray(small).resize(plane.shape[::-1], Image.Resampling.BILINEAR))
 
 
-def darker(rgb: Planes) -> Planes:
-    return 255 - lighter(rgb)
+def darker(rgb: Planes, window_px: int) -> Planes:
+    return 255 - lighter(rgb, window_px)
 
 
-def lighter(rgb: Planes) -> Planes:
+def lighter(rgb: Planes, window_px: int) -> Planes:
     return np.asarray(rgb.mean(axis=0, keepdims=True))
 
 
-def locally_darker(rgb: Planes) -> Planes:
-    return 255 - locally_lighter(rgb)
+def locally_darker(rgb: Planes, window_px: int) -> Planes:
+    return 255 - locally_lighter(rgb, window_px)
 
 
-def locally_lighter(rgb: Planes) -> Planes:
+def locally_lighter(rgb: Planes, window_px: int) -> Planes:
     grey = 100 * np.log(rgb.mean(axis=0) + 10)
-    return np.asarray(np.clip(128 + grey - local_median(grey), 0, 255)[None])
+    return np.asarray(np.clip(128 + grey - local_median(grey, window_px), 0, 255)[None])
 
 
 def opponents(rgb: Planes) -> Planes:
@@ -61,13 +61,13 @@ def opponents(rgb: Planes) -> Planes:
     return np.array([3 * (red - green), red + green - 2 * blue, (red + green + blue) / 3])
 
 
-def other_hue(rgb: Planes) -> Planes:
+def other_hue(rgb: Planes, window_px: int) -> Planes:
     hues = opponents(rgb)[:2]
     return np.asarray(hues - np.median(hues[:, ::8, ::8], axis=(1, 2), keepdims=True))
 
 
-def other_local_colour(rgb: Planes) -> Planes:
-    return np.array([axis - local_median(axis) for axis in opponents(rgb)])
+def other_local_colour(rgb: Planes, window_px: int) -> Planes:
+    return np.array([axis - local_median(axis, window_px) for axis in opponents(rgb)])
 
 
 # A pixel belongs to a thing where a measure is far from zero. Tuning picks one of a view's two.
@@ -100,8 +100,9 @@ class Picture:
     open: Mask  # not under a guide or a label
 
     def measured(self, measure: Measure) -> Planes:
-        planes = measure(self.rgb)
-        if SOLVERS[self.item.task].subtracts_colours:
+        solver = SOLVERS[self.item.task]
+        planes = measure(self.rgb, solver.window_px)
+        if solver.subtracts_colours:
             return planes - np.roll(planes, -panel_offset(self.item.scene), axis=2)
         return planes
 

@@ -99,7 +99,7 @@ def _gravel(rng: Generator, size: Size) -> Surface:
     moss = step(_noise(rng, CLOUD, size) - 2 * height, -1.2, 1.2)
     albedo = mix(albedo, (146, 156, 114), 0.85 * moss)
     shade = 7 * pebble
-    albedo *= (0.62 + 0.44 * height) * (1.08 - 0.2 * (shade - np.floor(shade)))
+    albedo *= (0.7 + 0.44 * height) * (1.08 - 0.2 * (shade - np.floor(shade)))
     return _ground(albedo, 1.9 * height)
 
 

@@ -25,7 +25,7 @@ LEAF_RADIUS_PX = 2.2
 BUSH_RADIUS_PX = 5.0
 CREASE_SPACINGS_PX = (47, 60, 75, 95, 120)
 # What is added to the colour of bark where it has peeled off.
-BARE_WOOD: Colour = (140, 104, 62)
+BARE_WOOD: Colour = (124, 84, 44)
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,8 @@ def _twig(rng: Generator, at: Coverage, colour: Floats) -> Surface:
     # Bark stays along the edges, so that a bare stretch cannot pass for a gap.
     bare = colour + (1 - colour / 255) * flat(BARE_WOOD, bark)
     colour = mix(colour, bare, peeled * step(at.dome, 0.55, 0.85))
-    tone = (1 + (0.22 - 0.14 * peeled) * bark) * (1 - 0.3 * knots) * (0.62 + 0.42 * at.dome)
-    relief = at.dome * (at.radius * (0.55 + 0.3 * knots) + 0.35 * bark)
+    tone = (1 + (0.26 - 0.14 * peeled) * bark) * (1 - 0.3 * knots) * (0.62 + 0.42 * at.dome)
+    relief = at.dome * (at.radius * (0.45 + 0.35 * knots) + 0.45 * bark)
     return _strand(at, colour * tone, relief)
 
 
@@ -137,7 +137,7 @@ MATERIALS: dict[Role, Material] = {
     ),
     Role.TWIG: Material(
         _twig,
-        on_light=((66, 48, 36), (104, 70, 44), (98, 88, 72)),
+        on_light=((66, 48, 36), (100, 66, 42), (84, 72, 58)),
         on_dark=((176, 138, 96), (206, 180, 140), (196, 190, 176)),
         woven=True,
     ),
