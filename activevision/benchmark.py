@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from activevision import records
+from activevision.analyses import ANALYSES
 from activevision.answers import canonical, official_match, read_answer
 from activevision.fresh import FRESH_ID
 from activevision.records import Record
@@ -32,6 +33,7 @@ class ActiveVision:
     name = "activevision"
     title = "ActiveVision"
     breakdowns = ("category", "task", "difficulty")
+    analyses = ANALYSES
 
     def open(self, config: str, **selection: Any) -> ItemSet[Record]:
         return open_items(config, **selection)

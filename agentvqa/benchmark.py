@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from agentvqa import posing, rows
+from agentvqa.analyses import ANALYSES
 from agentvqa.frames import sample_frames
 from agentvqa.letters import read_letter
 from agentvqa.points import read_point
@@ -33,6 +34,7 @@ class AgentVQA:
     name = "agentvqa"
     title = "AgentVQA"
     breakdowns = ("domain", "source")
+    analyses = ANALYSES
 
     def open(self, config: str, **selection: Any) -> ItemSet[Record]:
         return open_items(config, **selection)

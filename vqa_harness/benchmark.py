@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from PIL import Image
 
@@ -12,6 +12,9 @@ from vqa_harness.item import Item, Verdict
 from vqa_harness.itemset import ItemSet
 from vqa_harness.models.base import ModelSettings
 from vqa_harness.request import MediaLimits, Request
+
+if TYPE_CHECKING:
+    from vqa_harness.report.analyses import Analyses
 
 R = TypeVar("R")
 
@@ -67,6 +70,10 @@ class Benchmark(Protocol[R]):
     @property
     def breakdowns(self) -> tuple[str, ...]:
         """The keys of `Item.groups`: first the domain or family, then the source or task."""
+
+    @property
+    def analyses(self) -> "Analyses":
+        """What the benchmark adds to a report."""
 
     def open(self, config: str, **selection: Any) -> ItemSet[R]:
         """The items that `load_dataset` gives for the same arguments."""

@@ -4,7 +4,10 @@ from typing import Any
 
 from vqa_harness.benchmark import Benchmark
 from vqa_harness.files import json_line, replacing, write_json
-from vqa_harness.runs.folder import REPLIES, SUMMARY, RunFolder
+from vqa_harness.report.building import build
+from vqa_harness.report.page import write_page
+from vqa_harness.report.runs import open_run
+from vqa_harness.runs.folder import REPLIES, REPORT, SUMMARY, RunFolder
 from vqa_harness.runs.summary import summarise
 
 
@@ -12,6 +15,7 @@ def finish(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
     """The caller holds the folder's lock."""
     summary = summarise(benchmark, folder)
     write_json(folder.path / SUMMARY, summary)
+    write_page(build(benchmark, [open_run(benchmark, folder, summary)]), folder.path / REPORT)
     return summary
 
 

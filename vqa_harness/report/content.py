@@ -1,0 +1,163 @@
+"""What a report says, before it is a page, a terminal's text or a file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from vqa_harness.console import dollars
+from vqa_harness.intervals import Estimate
+from vqa_harness.runs.short_form import percent
+
+# A `share` is a fraction, and `points` is the difference of two.
+Unit = Literal["text", "count", "share", "points", "number", "p", "dollars", "seconds"]
+
+SMALLEST_P = 0.001
+LONGEST_IN_SECONDS = 90
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A value with its 95% interval, if it has one."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> Self | None:
+        if estimate.score is None:
+            return None
+        return cls(estimate.score, estimate.ci_low, estimate.ci_high)
+
+    @classmethod
+    def of_score(cls, scored: Mapping[str, Any]) -> Self | None:
+        """From a summary, or from one group of its breakdowns."""
+        return cls.of(Estimate(scored["score"], scored["ci_low"], scored["ci_high"], scored["n"]))
+
+
+Cell = str | int | float | Interval | None
+
+
+@dataclass(frozen=True)
+class Column:
+    """`key` names it in files. The cells of a `ranged` column are intervals."""
+
+    key: str
+    title: str
+    unit: Unit = "text"
+    ranged: bool = False
+
+
+RUN = Column("run", "Run")
+ITEMS = Column("n", "Items", "count")
+SCORE = Column("score", "Score", "share", ranged=True)
+CHANCE = Column("chance", "Guessing", "share")
+DIFFERENCE = Column("difference", "Difference, points", "points", ranged=True)
+ADJUSTED_P = Column("p_adjusted", "p, corrected", "p")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`name` is unique in a report, and is the table's key in JSON and its CSV file's name.
+
+    The page draws the intervals of the column `drawn`, each with a tick at `mark`: another
+    column, or one value for all rows. A `folded` table opens on a click.
+    """
+
+    name: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    drawn: Column | None = None
+    mark: Column | float | None = None
+    folded: bool = False
+
+    def cell(self, row: Sequence[Cell], column: Column) -> Cell:
+        return row[self.columns.index(column)]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """With `names`, the values 0, 1, 2 and so on stand for them."""
+
+    title: str
+    unit: Unit
+    log: bool = False
+    names: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Series:
+    """`run` is the label of the run whose colour it takes. `fit` is an intercept and a slope."""
+
+    label: str
+    run: str
+    points: Sequence[tuple[float, Interval]]
+    joined: bool = True
+    fit: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A `square` plot has one range on both axes, and a line where they are equal."""
+
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    square: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    """`findings` are what the figures show, in plain words. `about` is how to read them."""
+
+    title: str
+    about: str = ""
+    findings: Sequence[str] = ()
+    plots: Sequence[Plot] = ()
+    tables: Sequence[Table] = ()
+
+
+def tables_of(sections: Sequence[Section]) -> Iterator[Table]:
+    return (table for section in sections for table in section.tables)
+
+
+def written(cell: Cell, unit: Unit) -> str:
+    """A cell as people read it, without its interval."""
+    value = cell.value if isinstance(cell, Interval) else cell
+    if isinstance(value, str):
+        return value
+    if unit == "dollars":
+        return f"${value:.2g}" if value and 0.0001 <= value < 0.01 else dollars(value)
+    if value is None:
+        return "" if unit == "text" else "–"
+    if unit == "share":
+        return percent(value)
+    if unit == "count":
+        return f"{value:,.0f}"
+    if unit == "p":
+        return f"< {SMALLEST_P}" if value < SMALLEST_P else f"{value:.3f}"
+    if unit == "seconds":
+        return f"{value / 60:.1f} min" if value > LONGEST_IN_SECONDS else f"{value:.1f} s"
+    return (f"{100 * value:+z.1f}" if unit == "points" else f"{value:z.2f}").replace("-", "−")
+
+
+def span(cell: Cell, unit: Unit) -> str:
+    """A cell's interval as people read it, or nothing."""
+    if not isinstance(cell, Interval) or cell.low is None:
+        return ""
+    return f"{written(cell.low, unit)} to {written(cell.high, unit)}"
+
+
+def with_span(cell: Cell, unit: Unit) -> str:
+    return written(cell, unit) + (f" ({text})" if (text := span(cell, unit)) else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,169 @@
+"""The runs of a report: what each scored, and what to call it."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from vqa_harness.benchmark import Benchmark
+from vqa_harness.report.content import Interval
+from vqa_harness.runs.folder import RunFolder, run_folders
+from vqa_harness.runs.records import RunInfo
+from vqa_harness.runs.summary import Tally, scored, summarise, tallies
+
+_KINDS = {"agent": "agent", "human": "person", "baseline": "baseline"}
+# Settings that are named even where no other run differs in them: the score is then another one.
+_ABLATIONS = (
+    ("image", False, "no image"),
+    ("history", False, "no history"),
+    ("answer_mode", "action", "acting"),
+)
+# What tells one model's runs apart, the most telling first.
+_TELLING = (
+    *("effort", "frames", "origin", "difficulty", "style", "seed", "config", "coordinates"),
+    *("rotate_options", "repeats", "temperature", "max_tokens", "limit"),
+)
+
+
+@dataclass(slots=True)
+class Answers:
+    """An item's right answer, and the rotation and reading of each reply that could be read."""
+
+    groups: Mapping[str, str]
+    answer: str
+    answer_type: str
+    options: int
+    readings: tuple[tuple[int, str], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`label` is unique in a report. `tallies` are by digest, and hold the scored items alone."""
+
+    folder: RunFolder
+    info: RunInfo
+    summary: Mapping[str, Any]
+    tallies: Mapping[str, Tally]
+    label: str
+
+    @property
+    def origin(self) -> str:
+        return str(self.info.data["origin"])
+
+    @property
+    def kind(self) -> str:
+        return _KINDS.get(self.info.model.partition(":")[0], "model")
+
+    @property
+    def is_acting(self) -> bool:
+        return self.info.settings.get("answer_mode") == "action"
+
+    @property
+    def score(self) -> Interval | None:
+        return Interval.of_score(self.summary)
+
+    @property
+    def ablations(self) -> list[str]:
+        return _ablations(self.info)
+
+    def for_each_reply(self, total: str) -> float | None:
+        """The mean of the summary's "cost" or "seconds". None if that is unknown."""
+        amount, replies = self.summary[total], self.summary["replies"]
+        return amount / replies if amount is not None and replies else None
+
+    def scored_on(self, digests: Iterable[str]) -> dict[str, Any]:
+        return scored(self.tallies[digest] for digest in digests)
+
+    def answers(self) -> Collection[Answers]:
+        shared: dict[tuple[Any, ...], Any] = {}
+        found = {
+            item.id: Answers(
+                shared.setdefault(tuple(item.groups.values()), item.groups),
+                sys.intern(item.answer),
+                sys.intern(item.answer_type),
+                len(item.options),
+            )
+            for item in self.folder.items()
+        }
+        for attempt in self.folder.attempts():
+            if attempt.reading is not None and (answers := found.get(attempt.id)):
+                readings = (*answers.readings, (attempt.rotation, attempt.reading))
+                answers.readings = shared.setdefault(readings, readings)
+        return found.values()
+
+
+def open_run(
+    benchmark: Benchmark[Any], folder: RunFolder, summary: Mapping[str, Any] | None = None
+) -> Run:
+    """Without a `summary`, it is made from the replies: a stored one may be stale."""
+    info = folder.info(benchmark.name)
+    summary = summary or summarise(benchmark, folder)
+    by_digest: dict[str, Tally] = {}
+    for tally in tallies(folder, info).values():
+        # An item that a set holds twice is one item, asked more often.
+        if tally.tried and (first := by_digest.setdefault(tally.digest, tally)) is not tally:
+            first.tried += tally.tried
+            first.right += tally.right
+    return Run(folder, info, summary, by_digest, _label(info.model, _ablations(info)))
+
+
+def folders_at(paths: Sequence[Path]) -> list[RunFolder]:
+    """Each run at these paths once, in the order given."""
+    found = [folder for path in paths for folder in run_folders(path)]
+    return list({folder.path.resolve(): folder for folder in found}.values())
+
+
+def labelled(runs: Sequence[Run]) -> list[Run]:
+    """The runs, with as much added to each label as tells it from the others."""
+    words = {run: run.ablations for run in runs}
+
+    def twins() -> list[list[Run]]:
+        groups = defaultdict(list)
+        for run in runs:
+            groups[_label(run.info.model, words[run])].append(run)
+        return [group for group in groups.values() if len(group) > 1]
+
+    for name in _TELLING:
+        for group in twins():
+            values = [{**run.info.data, **run.info.settings}.get(name) for run in group]
+            if any(value != values[0] for value in values):
+                for run, value in zip(group, values, strict=True):
+                    words[run] += _words(name, value)
+    for group in twins():
+        names = Counter(run.folder.path.name for run in group)
+        for run in group:
+            name = run.folder.path.name
+            words[run].append(name if name and names[name] == 1 else str(run.folder.path))
+    return [replace(run, label=_label(run.info.model, words[run])) for run in runs]
+
+
+def by_origin(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.origin].append(run)
+    return dict(groups)
+
+
+def shared_digests(runs: Sequence[Run]) -> list[str]:
+    """The items that every one of these runs scored. Items of two origins are never the same."""
+    if len(by_origin(runs)) > 1:
+        return []
+    return [d for d in runs[0].tallies if all(d in run.tallies for run in runs[1:])]
+
+
+def _ablations(info: RunInfo) -> list[str]:
+    return [words for name, value, words in _ABLATIONS if info.settings.get(name) == value]
+
+
+def _words(name: str, value: object) -> list[str]:
+    if value is None or value is False:
+        return []
+    if name in ("origin", "style", "config"):
+        return [str(value)]
+    return [name.replace("_", " ") + ("" if value is True else f" {value}")]
+
+
+def _label(model: str, words: Sequence[str]) -> str:
+    return f"{model} ({', '.join(words)})" if words else model
