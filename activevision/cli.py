@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from activevision.commands import gallery, generate, size_options
 from vqa_harness.cli.options import repo_options, together
 from vqa_harness.cli.verbs import Front, command_group
 
@@ -23,8 +24,7 @@ FRONT = Front(
     ("seed", "per_task", "difficulty", "style", "data_dir", "repo", "revision"),
     together(
         click.option("--seed", type=int, help="Make fresh items, instead of the published ones."),
-        click.option("--per-task", type=int, help="Fresh items of each task.  [default: 5]"),
-        click.option("--difficulty", type=int, help="1 to 5; 3 is the paper's.  [default: 3]"),
+        size_options,
         click.option("--style", help="material or scaffold.  [default: material]"),
         repo_options,
     ),
@@ -32,3 +32,5 @@ FRONT = Front(
 )
 
 main = command_group(FRONT, "Can a vision-language model keep looking: scan, trace and compare?")
+main.add_command(generate)
+main.add_command(gallery)

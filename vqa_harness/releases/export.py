@@ -1,26 +1,24 @@
 """Writing any selection of items as a release."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from vqa_harness.benchmark import Benchmark
 from vqa_harness.console import progress
-from vqa_harness.errors import InputError
-from vqa_harness.files import read_json, write_json
 from vqa_harness.itemset import ItemSet, RowError, not_skipped
 from vqa_harness.prefetch import prefetch
+from vqa_harness.releases.claiming import claimed
 from vqa_harness.releases.manifest import MANIFEST, Manifest
+from vqa_harness.releases.validation import release_faults
 from vqa_harness.releases.writing import Shard, seal, write_shard
 from vqa_harness.repos import LocalRepo
 
 R = TypeVar("R")
 
 ROWS_PER_SHARD = 200
-# Marks a folder as an export that has not ended, which the same command may write over.
-UNFINISHED = ".export.json"
 
 _ABOUT = {
     "published": "These are the authors' published items. Their terms apply: see Licences.",
@@ -49,17 +47,25 @@ def export(
         "coordinates": coordinates,
         "frames": frames,
     }
-    if (out / MANIFEST).exists():
-        manifest = Manifest.read(LocalRepo.at(out), benchmark.name)
-        if manifest.made_by == made_by and (skip_invalid or not manifest.skipped):
-            logger.info("%s already holds this export.", out)
-            return manifest
-    resumed = (out / UNFINISHED).exists() and read_json(out / UNFINISHED) == made_by
-    if out.exists() and not resumed and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already holds something else. Choose an empty folder.")
-    write_json(out / UNFINISHED, made_by)
+    with claimed(out, made_by):
+        if (out / MANIFEST).exists():
+            manifest = Manifest.read(LocalRepo.at(out), benchmark.name)
+            if (skip_invalid or not manifest.skipped) and not any(release_faults(benchmark, out)):
+                logger.info("%s already holds this export.", out)
+                return manifest
+            (out / MANIFEST).unlink()
+        return _write(benchmark, items, out, made_by, skip_invalid)
 
-    features = benchmark.features(items, frames=bool(frames))
+
+def _write(
+    benchmark: Benchmark[R],
+    items: ItemSet[R],
+    out: Path,
+    made_by: Mapping[str, Any],
+    skip_invalid: bool,
+) -> Manifest:
+    coordinates, frames = made_by["coordinates"], made_by["frames"]
+    schema = benchmark.features(items, frames=bool(frames)).arrow_schema
     shards, media, skipped = [], set[str](), dict[str, dict[str, str]]()
 
     if lacking := items.lacking(skip_invalid):
@@ -91,7 +97,7 @@ def export(
                 loads = zip(indices, part.read(indices), strict=True)
                 work = (partial(convert, name, part.ids[index], load) for index, load in loads)
                 shards.append(Shard(name, items.groups[name], number))
-                write_shard(out / shards[-1].path, rows(work), features)
+                write_shard(out / shards[-1].path, rows(work), schema)
 
     about = f"An export of `{items.config}`. {_ABOUT[items.origin]}"
     if coordinates:
@@ -102,7 +108,7 @@ def export(
         about += (
             f" It is incomplete: {sum(map(len, skipped.values()))} malformed rows were left out."
         )
-    manifest = seal(
+    return seal(
         benchmark,
         out,
         shards,
@@ -113,5 +119,3 @@ def export(
         coordinates=coordinates,
         skipped=skipped,
     )
-    (out / UNFINISHED).unlink()
-    return manifest

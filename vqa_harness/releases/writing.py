@@ -42,9 +42,9 @@ class Shard:
         return f"data/{self.part}/test-{self.number:05d}.parquet"
 
 
-def write_shard(path: Path, rows: Iterable[Mapping[str, Any]], features: Any) -> None:
+def write_shard(path: Path, rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> None:
     """Write rows in constant memory. The file appears whole or not at all."""
-    schema, pending = features.arrow_schema, iter(rows)
+    schema, pending = getattr(schema, "arrow_schema", schema), iter(rows)
     with (
         replacing(path) as temporary,
         pq.ParquetWriter(temporary, schema, use_dictionary=False, write_statistics=False) as writer,

@@ -3,18 +3,18 @@
 import json
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from PIL import Image
 
 from vqa_harness import pictures
 from vqa_harness.errors import InputError
 from vqa_harness.files import append_line, digest_of, read_json, read_log, write_bytes, write_json
 from vqa_harness.item import Item
+from vqa_harness.locking import is_taken, locked
 from vqa_harness.runs.records import FORMAT_VERSION, Attempt, RunInfo
 from vqa_harness.schemas import check_stored, schema_faults
 
@@ -25,7 +25,6 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 PICTURE_SIDE_PX = 640
 PICTURE_QUALITY = 72
-_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -83,22 +82,10 @@ class RunFolder:
             fault = next(schema_faults(schema, values), error)
             raise InputError(f"{self.path / file}, line {number} is damaged: {fault}.") from None
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Make the folder if need be. The lock ends with its process, however that ends."""
-        foreign = self.path.exists() and not self.exists
-        if foreign and (self.path.is_file() or any(p.name[0] != "." for p in self.path.iterdir())):
+    def locked(self) -> AbstractContextManager[None]:
+        if not self.exists and is_taken(self.path):
             raise InputError(f"{self.path} holds something other than a run. Choose another.")
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / _LOCK, timeout=0, thread_local=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"Another process is writing to {self.path}. Wait for it.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+        return locked(self.path)
 
     def check(self, wanted: RunInfo) -> bool:
         """Whether the folder's run is this one. Refuses to go on with another's replies."""

@@ -1,0 +1,51 @@
+"""The verbs that only `activevision` has."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vqa_harness.cli import options
+from vqa_harness.cli.group import echo_json
+from vqa_harness.errors import InputError
+
+size_options = options.together(
+    click.option("--per-task", type=int, help="Fresh items of each task.  [default: 5]"),
+    click.option("--difficulty", type=int, help="1 to 5; 3 is the paper's.  [default: 3]"),
+)
+
+
+@click.command()
+@click.argument("config", default="all")
+@click.option("--seed", type=int, required=True, help="Keep it private for an unseen exam.")
+@click.option("--out", type=options.PATH, required=True, help="The release's folder.")
+@size_options
+@click.option("--style", help="material or scaffold.  [default: material]")
+@click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
+@click.option("--dask", metavar="ADDRESS", help="Make the shards on this Dask cluster.")
+@options.json_option
+def generate(
+    config: str, out: Path, workers: int | None, dask: str | None, as_json: bool, **recipe: Any
+) -> None:
+    """Write a validated release of fresh items. The same command again resumes."""
+    from activevision.releasing import write_release
+    from activevision.selection import open_items
+
+    if workers and dask:
+        raise InputError("With --dask the cluster sets the workers. Leave out --workers.")
+    manifest = write_release(open_items(config, **recipe), out, workers, dask)
+    if as_json:
+        echo_json({"out": str(out), **manifest.to_json()})
+    else:
+        click.echo(f"{out} holds {manifest.rows} generated items (not the paper's).")
+
+
+@click.command()
+@click.option("--out", type=options.PATH, default="docs", show_default=True, help="A folder.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Whose first items to show.")
+@click.option("--difficulty", type=int, default=3, show_default=True, help="1 to 5.")
+def gallery(out: Path, seed: int, difficulty: int) -> None:
+    """Write a page that shows each task with its solution."""
+    from activevision.gallery import write_gallery
+
+    click.echo(write_gallery(out, seed, difficulty))
