@@ -11,14 +11,15 @@ DOT_RADIUS_PX = 5.5
 DASH_STEP_PX = 27
 DASH_WIDTH_PX = 6
 DASH_SHARE = 0.44
-FOOTPRINT_STEP_PX = 21
-FOOTPRINT_SIDE_PX = 4.5
+FOOTPRINT_STEP_PX = 24
+FOOTPRINT_LENGTH_PX = 20
+FOOTPRINT_SIDE_PX = 5
 
-# A sole that points along x: a broad ball, a waist and a heel.
+# A sole of length 1 that points along x: a broad ball, a waist and a heel.
 _HALF_SOLE = np.array(
-    [8.5, 7.3 + 2.4j, 4.5 + 3.7j, 1.5 + 3.4j, -2 + 2.2j, -5.5 + 2.7j, -7.7 + 1.9j]
+    [0.5, 0.43 + 0.15j, 0.26 + 0.23j, 0.09 + 0.2j, -0.12 + 0.11j, -0.32 + 0.16j, -0.45 + 0.11j]
 )
-_SOLE = np.concatenate([_HALF_SOLE, [-8.5], _HALF_SOLE[:0:-1].conj()])
+_SOLE = FOOTPRINT_LENGTH_PX * np.concatenate([_HALF_SOLE, [-0.5], _HALF_SOLE[:0:-1].conj()])
 
 
 def dots(path: Points) -> list[Shape]:

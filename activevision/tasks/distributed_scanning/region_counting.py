@@ -80,6 +80,7 @@ DEAD_END_GAP_PX = 70
 DEAD_END_JUNCTION_PX = 50
 DEAD_END_PX = 110
 TIPS_TRIED = 600
+TAG_ROW_PX = 256
 
 
 def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
@@ -105,7 +106,7 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
             shapes.append(Line(Role.HEDGE, border, width))
         else:
             shapes += chains[rng.integers(len(chains))](border)
-    return Puzzle(QUESTION, answer, Scene(Ground.SOIL, tuple(shapes)), _evidence(land))
+    return Puzzle(QUESTION, answer, Scene(Ground.SOIL, tuple(shapes)), _evidence(land, dead_ends))
 
 
 def _dead_ends(rng: Generator, land: Partition, count: int) -> list[Points] | None:
@@ -146,11 +147,11 @@ def _patches(rng: Generator, land: Partition, count: int) -> list[shapely.Polygo
     return patches
 
 
-def _evidence(land: Partition) -> Evidence:
+def _evidence(land: Partition, dead_ends: list[Points]) -> Evidence:
     """The borders that divide, drawn through their marks, and the regions numbered by rows."""
-    hearts = sorted(
-        (heart(region)[0] for region in land.regions), key=lambda p: (p[1] // 250, p[0])
-    )
+    spurs = shapely.union_all([shapely.LineString(spur).buffer(1) for spur in dead_ends])
+    hearts = [heart(region.simplify(1).difference(spurs))[0] for region in land.regions]
+    hearts.sort(key=lambda point: (point[1] // TAG_ROW_PX, point[0]))
     lines = [Line(Role.MARKER, border, 2.5, HIGHLIGHT) for border in land.borders]
     return Evidence((*lines, *numbered(hearts)))
 

@@ -1,7 +1,7 @@
 """Count closed loops that cross each other and themselves.
 
-A level has one length of rope, however many loops it is cut into, and long loops bend as often
-as short ones. So the count shows only to someone who follows each loop all the way round.
+A level has about one length of rope, however many loops it is cut into, and long loops get more
+bends. So neither the ink nor its look tells the count: each loop has to be followed round.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from activevision.geometry.complex_plane import Complex, as_complex, as_points
 from activevision.geometry.splines import resample
 from activevision.geometry.strand_board import CROSSING_BERTH_PX, StrandBoard
 from activevision.geometry.tangles import STEP_PX, Tangle
-from activevision.scene import Colour, Ground, Line, Points, Role, Scene, Shape
+from activevision.scene import HEIGHT_PX, WIDTH_PX, Colour, Ground, Line, Points, Role, Scene, Shape
 from activevision.task import Puzzle, Task
 
 QUESTION = (
@@ -36,7 +36,7 @@ class Level:
 
 
 LEVELS = {
-    1: Level(Count(2, 6), 7_000),
+    1: Level(Count(2, 5), 6_000),
     2: Level(Count(5, 11), 12_500),
     3: Level(Count(10, 20), 19_000),
     4: Level(Count(16, 26), 23_500),
@@ -89,7 +89,9 @@ def _lay_loops(rng: Generator, count: int, rope_px: float) -> list[Points] | Non
             return None
         loops.append(loop)
         rope_px -= len(loop) * STEP_PX
-    return loops
+    heap = np.concatenate(loops)
+    centring = (np.array([WIDTH_PX, HEIGHT_PX]) - heap.min(axis=0) - heap.max(axis=0)) / 2
+    return [loop + centring for loop in loops]
 
 
 def _place(rng: Generator, board: StrandBoard, length_px: float, first: bool) -> Points | None:

@@ -22,7 +22,7 @@ from activevision.geometry.label_spots import spot_beside
 from activevision.geometry.outlines import circle
 from activevision.geometry.partitions import Partition, heart, partition
 from activevision.geometry.strand_board import StrandBoard
-from activevision.geometry.tangles import Tangle
+from activevision.geometry.tangles import Indices, Tangle
 from activevision.geometry.wandering import free_start, wander
 from activevision.scene import (
     GREEN,
@@ -56,6 +56,7 @@ class Level:
     border_px: int
     fewest_visits: int
     most_visits: int
+    min_zones_visited: int
     min_self_crossings: int
 
     @property
@@ -64,28 +65,29 @@ class Level:
 
 
 LEVELS = {
-    1: Level(5, 3_700, 3, 4, 0),
-    2: Level(7, 5_000, 6, 8, 0),
-    3: Level(10, 6_800, 11, 13, 1),
-    4: Level(12, 7_800, 17, 20, 3),
-    5: Level(14, 8_800, 25, 29, 6),
+    1: Level(5, 3_700, 3, 4, 3, 0),
+    2: Level(7, 5_000, 6, 8, 5, 0),
+    3: Level(10, 6_800, 11, 13, 7, 1),
+    4: Level(12, 7_800, 17, 20, 9, 3),
+    5: Level(14, 8_800, 25, 29, 11, 6),
 }
 
+# All light, so that a dark line shows on each.
 COLOURS: tuple[Colour, ...] = (
-    (226, 110, 100),
-    (240, 165, 80),
-    (238, 214, 96),
-    (165, 200, 85),
-    (85, 165, 115),
-    (105, 205, 195),
-    (90, 150, 215),
-    (150, 125, 210),
-    (232, 150, 195),
-    (170, 125, 90),
-    (150, 160, 170),
-    (175, 205, 240),
-    (180, 90, 145),
-    (135, 140, 70),
+    (245, 135, 125),
+    (250, 180, 95),
+    (242, 220, 95),
+    (175, 212, 95),
+    (110, 190, 135),
+    (110, 215, 205),
+    (110, 168, 232),
+    (175, 150, 228),
+    (245, 170, 210),
+    (228, 205, 172),
+    (170, 178, 188),
+    (185, 215, 248),
+    (215, 128, 200),
+    (200, 235, 190),
 )
 CELLS_PER_ZONE = 4
 ROPE_WIDTH_PX = 9
@@ -96,7 +98,7 @@ JUNCTION_BERTH_PX = 48
 TAIL_CLEARANCE_PX = 40
 # Generous: the line is cut after its last visit.
 LINE_PER_VISIT_PX = 340
-LINES_TRIED = 4
+LINES_TRIED = 6
 START_RADIUS_PX = 13
 START_TEXT = "Start"
 START_SIZE_PX = 24
@@ -143,14 +145,12 @@ def _puzzle(
     _, met, steps = tangle.crossings.along(0)
     if np.count_nonzero(met == 0) < 2 * level.min_self_crossings or not tangle.is_legible():
         return None
-    labels = _labels(zones, line)
-    if labels is None:
-        return None
-
-    bounds = np.concatenate([[0], steps[met > 0], [len(line)]])
-    midways = line[((bounds[:-1] + bounds[1:]) / 2).astype(np.intp)]
+    midways = line[_midways(steps, met, len(line))]
     inside = [shapely.contains_xy(zone, *midways.T) for zone in zones.regions]
     answer = tuple(ascii_uppercase[zone] for zone in np.argmax(inside, axis=0))
+    labels = _labels(zones, line) if len(set(answer)) >= level.min_zones_visited else None
+    if labels is None:
+        return None
 
     shapes: list[Shape] = [
         Area(Role.FIELD, shapely.get_coordinates(zone)[:-1], COLOURS[colour])
@@ -163,6 +163,14 @@ def _puzzle(
     shapes.append(Line(Role.MARKER, circle(line[0], START_RADIUS_PX + 1), 2.5, WHITE, closed=True))
     evidence = Evidence((traced(line), *numbered(midways)))
     return Puzzle(QUESTION, answer, Scene(Ground.SOIL, (*shapes, *labels)), evidence)
+
+
+def _midways(steps: Points, met: Indices, length: int) -> list[int]:
+    """A step in each visit: the middle of its longest stretch that nothing crosses."""
+    cuts = np.concatenate([[0], steps, [length]])
+    visits = np.concatenate([[0], np.cumsum(met > 0)])
+    longest = [np.argmax(np.diff(cuts) * (visits == visit)) for visit in range(visits[-1] + 1)]
+    return [int(cuts[stretch : stretch + 2].mean()) for stretch in longest]
 
 
 def _labels(zones: Partition, line: Points) -> list[Label] | None:

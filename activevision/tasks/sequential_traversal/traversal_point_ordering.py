@@ -1,7 +1,7 @@
 """Follow one of two tangled lines, and list the lettered dots on it.
 
-The lines have the same length and the same number of dots. The next dot along a line lies beyond
-a crossing and is seldom the nearest one.
+The lines have about the same length and the same number of dots. Above the first level the next
+dot always lies beyond a crossing, and at no level does hopping to the nearest dot give the answer.
 """
 
 from dataclasses import dataclass

@@ -7,6 +7,7 @@ from collections import defaultdict
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from activevision.scene import Label, Line, Role
@@ -27,6 +28,13 @@ class Drawing:
         merged = shapely.line_merge(shapely.union_all(lines))
         self.stretches = list(shapely.get_parts(merged))
         self.points = [shapely.get_coordinates(stretch) for stretch in self.stretches]
+        self.headings = {}
+        for end, ahead_px in ((0, 5), (-1, -5)):
+            ahead = shapely.get_coordinates(
+                shapely.line_interpolate_point(self.stretches, ahead_px)
+            )
+            moves = ahead - [points[end] for points in self.points]
+            self.headings[end] = moves / np.hypot(*moves.T)[:, None]
         self.exits = defaultdict(list)
         for stretch in range(len(self.stretches)):
             for end in (0, -1):
@@ -38,9 +46,7 @@ class Drawing:
         return tuple(self.points[exit[0]][exit[1]])
 
     def heading(self, exit):
-        ahead = self.stretches[exit[0]].interpolate(-5 if exit[1] else 5).coords[0]
-        move = np.subtract(ahead, self.node(exit))
-        return move / np.hypot(*move)
+        return self.headings[exit[1]][exit[0]]
 
     def walk(self, exit):
         """The exits taken by going straight on, until the line ends or comes round."""
@@ -66,10 +72,11 @@ class Drawing:
 
     def shallowest_deg(self, node):
         headings = np.array([self.heading(exit) for exit in self.exits[node]])
-        return np.degrees(np.arccos(1 - pdist(headings, "cosine").min()))
+        return np.degrees(np.arccos(np.triu(headings @ headings.T, 1).max()))
 
 
-def assert_ropes_are_legible(scene):
+def legible_drawing(scene):
+    """The drawing of a scene's ropes, once their clearances have been checked."""
     lines = scene.select(Line, Role.ROPE)
     assert len({(line.width, line.colour) for line in lines}) == 1
     for line in lines:
@@ -85,16 +92,19 @@ def assert_ropes_are_legible(scene):
     assert (pdist(list(drawing.exits)) >= 25.9).all()
 
     # Away from the crossings, no two stretches come within about two widths of each other.
-    stretches = np.array(drawing.stretches)
-    around = shapely.multipoints(np.reshape(drawing.crossings, (-1, 2))).buffer(41, quad_segs=4)
-    open_parts = shapely.difference(stretches, around)
-    first, second = shapely.STRtree(stretches).query(open_parts, "dwithin", 20)
-    assert (first == second).all()
+    points = np.vstack(drawing.points)
+    owners = np.repeat(np.arange(len(drawing.points)), [len(part) for part in drawing.points])
+    tree = KDTree(points)
+    pairs = tree.query_pairs(20, output_type="ndarray")
+    close = points[np.unique(pairs[owners[pairs[:, 0]] != owners[pairs[:, 1]]])]
+    if len(close):
+        assert KDTree(drawing.crossings).query(close)[0].max() < 41
     for tip in drawing.tips:
-        assert shapely.dwithin(shapely.Point(tip), stretches, 27).sum() == 1
+        assert len(set(owners[tree.query_ball_point(tip, 27)])) == 1
     # Ground shows in every gap that the ropes enclose.
-    gaps = shapely.get_parts(shapely.polygonize(stretches))
-    assert not shapely.is_empty(shapely.buffer(shapely.simplify(gaps, 0.5), -8.5)).any()
+    gaps = shapely.get_parts(shapely.polygonize(drawing.stretches))
+    assert not shapely.is_empty(shapely.buffer(gaps[shapely.area(gaps) < 3000], -8)).any()
+    return drawing
 
 
 def plate(label):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import shapely
 from scipy import ndimage
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from activevision import generate
@@ -15,28 +16,25 @@ from tests.activevision.tasks.networks import SWEEPS
 from tests.activevision.tasks.strands import (
     Drawing,
     assert_labels_cover_nothing,
-    assert_ropes_are_legible,
-    ropes,
+    legible_drawing,
     trace,
 )
 
 
 def items(task, difficulty, seeds):
-    """Legible items, each with its answer's letters."""
+    """Legible scenes, each with its drawing and its answer's letters."""
     space = TASKS[task].answers[difficulty]
     for seed in seeds:
         item = generate(task, seed, difficulty=difficulty)
         letters = item.answer.split(", ")
         assert space.shortest <= len(letters) <= space.longest
         assert set(letters) <= set(space.alphabet)
-        assert_ropes_are_legible(item.scene)
         assert_labels_cover_nothing(item.scene)
-        yield item, letters
+        yield item.scene, legible_drawing(item.scene), letters
 
 
-def path_from_green_dot(scene):
+def path_from_green_dot(scene, drawing):
     (start,) = (disc for disc in scene.select(Disc) if disc.colour == GREEN)
-    drawing = Drawing(ropes(scene))
     path = drawing.path(drawing.walk_from(start.centre))
     assert path.coords[0] == pytest.approx(start.centre, abs=0.02)
     return path
@@ -44,8 +42,7 @@ def path_from_green_dot(scene):
 
 @pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
 def test_the_line_from_s_runs_through_the_answers_dots_in_order(difficulty, seeds):
-    for item, letters in items("traversal_point_ordering", difficulty, seeds):
-        scene = item.scene
+    for scene, drawing, letters in items("traversal_point_ordering", difficulty, seeds):
         discs, labels = scene.select(Disc), scene.select(Label)
         distances = cdist([label.centre for label in labels], [disc.centre for disc in discs])
         nearest, next_nearest = np.sort(distances, axis=1)[:, :2].T
@@ -55,23 +52,20 @@ def test_the_line_from_s_runs_through_the_answers_dots_in_order(difficulty, seed
         assert {dot.colour for dot in dots.values()} == {RED}
         assert len(dots) == 2 * len(letters) == len(discs) - 1
 
-        path = path_from_green_dot(scene)
+        path = path_from_green_dot(scene, drawing)
         places = {letter: shapely.Point(dot.centre) for letter, dot in dots.items()}
         on_path = [letter for letter, place in places.items() if path.distance(place) < 1]
         assert sorted(on_path, key=lambda letter: path.project(places[letter])) == letters
 
-        stretches = Drawing(ropes(scene)).stretches
         for place in places.values():
-            own, other = np.sort(shapely.distance(place, stretches))[:2]
+            own, other = np.sort(shapely.distance(place, drawing.stretches))[:2]
             assert own < 0.1
             assert other > 32
 
 
 @pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
 def test_line_a_crosses_the_answers_lines_in_order(difficulty, seeds):
-    for item, letters in items("line_intersection_sequencing", difficulty, seeds):
-        scene = item.scene
-        drawing = Drawing(ropes(scene))
+    for scene, drawing, letters in items("line_intersection_sequencing", difficulty, seeds):
         walks = {}
         for label in scene.select(Label):
             x, y = label.centre
@@ -93,8 +87,7 @@ def test_line_a_crosses_the_answers_lines_in_order(difficulty, seeds):
 
 @pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
 def test_the_line_from_start_visits_the_answers_zones_clearly(difficulty, seeds):
-    for item, letters in items("color_zone_sequencing", difficulty, seeds):
-        scene = item.scene
+    for scene, drawing, letters in items("color_zone_sequencing", difficulty, seeds):
         areas = scene.select(Area)
         zones = [shapely.Polygon(area.points) for area in areas]
         assert len({area.colour for area in areas}) == len(areas)
@@ -106,7 +99,7 @@ def test_the_line_from_start_visits_the_answers_zones_clearly(difficulty, seeds)
             assert "Start" not in inside or name == letters[0]
             names.append(name)
 
-        path = path_from_green_dot(scene)
+        path = path_from_green_dot(scene, drawing)
         steps = shapely.get_coordinates(path.segmentize(3))
         owners = np.argmax([shapely.intersects_xy(zone, *steps.T) for zone in zones], axis=0)
         assert [names[owner] for owner, _ in groupby(owners)] == letters
@@ -114,12 +107,12 @@ def test_the_line_from_start_visits_the_answers_zones_clearly(difficulty, seeds)
         # Every visit goes well into its zone, and the line keeps away from where zones meet.
         borders = [trace(line) for line in scene.select(Line, Role.INK)]
         visits = np.cumsum(np.diff(owners, prepend=-1) != 0)
-        depths = shapely.distance(shapely.points(steps[::2]), shapely.multilinestrings(borders))
-        assert min(ndimage.maximum(depths, visits[::2], np.unique(visits))) > 12
+        depths = KDTree(shapely.get_coordinates(shapely.segmentize(borders, 2))).query(steps)[0]
+        assert min(ndimage.maximum(depths, visits, np.unique(visits))) > 12
         assert min(depths[0], depths[-1]) > 24
         assert shapely.distance(path, shapely.boundary(borders)).min() > 27
-        drawing = Drawing([path, *borders])
-        assert all(drawing.shallowest_deg(node) >= 36 for node in drawing.crossings)
+        crossed = Drawing([path, *borders])
+        assert all(crossed.shallowest_deg(node) >= 36 for node in crossed.crossings)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from activevision import generate
 from activevision.scene import Label, Line
 from activevision.tasks import TASKS
 from tests.activevision.tasks.networks import SWEEPS
-from tests.activevision.tasks.strands import Drawing, assert_ropes_are_legible, ropes
+from tests.activevision.tasks.strands import legible_drawing, ropes
 
 TASK = "tangled_loop_counting"
 
@@ -22,8 +22,7 @@ def loops_in(drawing):
 def test_going_straight_on_at_every_crossing_finds_that_many_legible_loops(difficulty, seeds):
     for seed in seeds:
         item = generate(TASK, seed, difficulty=difficulty)
-        assert_ropes_are_legible(item.scene)
-        drawing = Drawing(ropes(item.scene))
+        drawing = legible_drawing(item.scene)
         loops = loops_in(drawing)
         assert not drawing.tips
         assert len(loops) == int(item.answer)
