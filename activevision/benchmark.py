@@ -100,6 +100,17 @@ class ActiveVision:
         solution = draw_over(image, fresh.evidence.marks) if image and fresh else None
         return Prepared(posed, image, solution)
 
+    def item_of(self, row: Mapping[str, Any]) -> Item:
+        return Item(
+            **{
+                name: row[name]
+                for name in ("id", "digest", "origin", "question", "prompt", "answer")
+            },
+            groups={name: str(row[name]) for name in self.breakdowns if name in row},
+            answer_type=row["answer_type"],
+            chance=TASKS[row["task"]].chance(row.get("difficulty", PUBLISHED_DIFFICULTY)),
+        )
+
     def judge(self, item: Item, reply: str | None) -> Verdict:
         answer_type = TASKS[item.groups["task"]].answer_type
         reading = read_answer(reply, answer_type)

@@ -95,6 +95,19 @@ class AgentVQA:
     def prepare(self, record: Record, variants: Sequence[Variant]) -> Prepared:
         return posing.prepare(record, variants)
 
+    def item_of(self, row: Mapping[str, Any]) -> Item:
+        return Item(
+            **{
+                name: row[name]
+                for name in ("id", "digest", "origin", "question", "prompt", "answer")
+            },
+            groups={name: row[name] for name in self.breakdowns},
+            answer_type="choice",
+            chance=1 / len(row["options"]),
+            options=tuple(row["options"]),
+            coordinates=row["coordinates"],
+        )
+
     def judge(self, item: Item, reply: str | None) -> Verdict:
         if item.answer_type == "choice":
             reading = read_letter(reply, item.options)

@@ -111,7 +111,7 @@ def slow_server(latency_s: float) -> Iterator[tuple[str, list[float]]]:
 
 
 def peak_megabytes(command: list[str]) -> float:
-    """Run a command, which must succeed. A small parent keeps this one's memory out of the count."""
+    """Run a command, which must succeed. A small parent keeps our own memory out of it."""
     parent = (
         "import resource, subprocess, sys\n"
         "subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)\n"

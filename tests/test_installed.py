@@ -1,4 +1,4 @@
-"""The package as users get it: installed from a wheel or from git, and used outside the checkout."""
+"""The package as users get it: from a wheel or from git, and used outside the checkout."""
 
 import json
 import os

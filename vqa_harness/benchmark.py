@@ -99,6 +99,9 @@ class Benchmark(Protocol[R]):
     def prepare(self, record: R, variants: Sequence[Variant]) -> Prepared:
         """Decode the media once, and build each variant's requests. Raises `RowError`."""
 
+    def item_of(self, row: Mapping[str, Any]) -> Item:
+        """As much of an item as judging needs, from a dataset row that may lack its media."""
+
     def judge(self, item: Item, reply: str | None) -> Verdict: ...
 
     def guess(self, item: Item, rng: Random) -> str:

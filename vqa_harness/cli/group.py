@@ -1,4 +1,4 @@
-"""A command group whose expected errors are a line or two, and never a traceback."""
+"""Commands whose expected errors are a line or two, and never a traceback."""
 
 import errno
 import json
@@ -14,7 +14,7 @@ INCOMPLETE = 1
 BAD_INPUT = 2
 
 
-class Group(click.Group):
+class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with messages():
@@ -31,6 +31,10 @@ class Group(click.Group):
             _fail(cause, BAD_INPUT)
         except KeyboardInterrupt:
             _fail("Interrupted. The same command goes on where it stopped.", INCOMPLETE)
+
+
+class Group(Command, click.Group):
+    """Its verbs run inside its own `invoke`."""
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -22,13 +22,14 @@ def command(front: Front) -> click.Command:
     def score(file: Path, out: Path | None, as_json: bool, **arguments: Any) -> None:
         """Score replies that were made elsewhere.
 
-        FILE is JSON Lines, JSON or CSV with the columns id and reply, an lmms-eval samples file or
-        an Inspect log. Given a run folder, this reads its raw replies anew.
+        FILE is JSON Lines, JSON or CSV with the columns id and reply, an Inspect log, an lmms-eval
+        samples file or a folder of those. Given a run folder, this reads its raw replies anew.
         """
+        from vqa_harness.runs.harness_logs import lmms_files
         from vqa_harness.runs.scoring import score_file, score_folders
 
         benchmark = front.load()
-        if not file.is_dir():
+        if not file.is_dir() or lmms_files(file):
             selection = front.take_selection(arguments)
             results = [score_file(benchmark, file, out, selection, **arguments)]
         elif given := [

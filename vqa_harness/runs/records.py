@@ -95,3 +95,14 @@ class Attempt:
         if self.status == "failed":
             return self
         return replace(self, **vars(benchmark.judge(item.rotated(self.rotation), self.reply)))
+
+
+@dataclass(frozen=True)
+class ReplyFile:
+    """Unjudged attempts, each with its place, and what the file says of how they were asked."""
+
+    attempts: Sequence[tuple[str, Attempt]]
+    model: str | None = None
+    coordinates: str | None = None
+    selection: Mapping[str, Any] = field(default_factory=dict)
+    digests: Mapping[str, str] = field(default_factory=dict)

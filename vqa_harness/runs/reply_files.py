@@ -2,13 +2,12 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from vqa_harness.errors import InputError
-from vqa_harness.runs.records import Attempt
+from vqa_harness.runs.harness_logs import LMMS_FAILURES, read_harness_log
+from vqa_harness.runs.records import Attempt, ReplyFile
 from vqa_harness.tables import Row, number, read_table
 
 STATUSES = get_args(get_type_hints(Attempt)["status"])
@@ -16,17 +15,9 @@ _REPLY_NAMES = ("response", "prediction", "output", "completion")
 _COUNTS = ("repeat", "rotation", "input_tokens", "output_tokens", "reasoning_tokens")
 
 
-@dataclass(frozen=True)
-class ReplyFile:
-    """Unjudged attempts, each with its place, and what the file says of how they were asked."""
-
-    attempts: Sequence[tuple[str, Attempt]]
-    model: str | None = None
-    coordinates: str | None = None
-    selection: Mapping[str, Any] = field(default_factory=dict)
-
-
 def read_replies(path: Path) -> ReplyFile:
+    if log := read_harness_log(path):
+        return log
     try:
         return ReplyFile([(row.place, _attempt(row)) for row in read_table(path, ["id", "reply"])])
     except InputError as error:
@@ -68,6 +59,8 @@ def _attempt(row: Row) -> Attempt:
             f"{row.place}: the status {status!r:.40} is none of {', '.join(STATUSES)}."
         )
     error = str(given["error"]) if given.get("error") else None
+    if reply and reply.startswith(LMMS_FAILURES):
+        error, reply = reply, None
     if status == "failed" or (error and not reply):
         figures |= {"status": "failed", "error": error or "The file marks this request as failed."}
         reply = None

@@ -96,6 +96,7 @@ def score_file(
         folder.clear()
         info = folder.begin(info)
         left_out = _store(benchmark, folder, info, parts, replies, asking, skipped, skip_invalid)
+        _check_digests(folder, file.digests)
         folder.write_info(replace(info, skipped=skipped, left_out=left_out))
         return folder, finish(benchmark, folder)
 
@@ -145,6 +146,17 @@ def _items_of(
     groups = {name: group for name, (group, _) in benchmark.held(**selection).items()}
     items = replace(items, config=config_name(used, groups))
     return items, [part for name, part in parts.items() if name in used]
+
+
+def _check_digests(folder: RunFolder, digests: Mapping[str, str]) -> None:
+    if other := [
+        item.id for item in folder.items() if digests.get(item.id, item.digest) != item.digest
+    ]:
+        folder.clear()
+        raise InputError(
+            f"The replies to {some(other, 3)} were given to other items with the same ids. "
+            "Score them with the data, seed and style that they were asked with."
+        )
 
 
 def _store(

@@ -1,0 +1,1 @@
+"""Both benchmarks in other harnesses. This sits above both, and nothing imports it."""
