@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentvqa.curation.commands import build
 from vqa_harness.cli.options import repo_options, together
 from vqa_harness.cli.verbs import Front, command_group
 
@@ -57,3 +58,4 @@ FRONT = Front(
 )
 
 main = command_group(FRONT, "Can a vision-language model read the state that an agent acts on?")
+main.add_command(build)

@@ -1,0 +1,36 @@
+"""A draft as the record that runs, pages and releases are made from."""
+
+from pathlib import Path
+
+from agentvqa.curation.draft import Draft
+from agentvqa.records import Record
+from agentvqa.videos import Video
+from vqa_harness.errors import InputError
+from vqa_harness.files import inside
+
+
+def media_file(work: Path, path: str) -> Path:
+    if not (file := inside(work, path)).is_file():
+        raise InputError(
+            f"{work / path} is missing. Put it back, or reject the items that show it."
+        )
+    return file
+
+
+def record_of(work: Path, draft: Draft, item_id: str, origin: str = "custom") -> Record:
+    return Record(
+        id=item_id,
+        source=draft.source,
+        domain=draft.domain,
+        question=draft.question,
+        options=draft.options,
+        answer=draft.answer,
+        origin=origin,
+        episode_goal=draft.goal,
+        action_history=draft.history,
+        images=tuple(media_file(work, path).read_bytes() for path in draft.images),
+        video=Video.of_file(media_file(work, draft.video)) if draft.video else None,
+        size=(draft.width, draft.height),
+        has_points=draft.has_points,
+        target=draft.target,
+    ).with_digest()

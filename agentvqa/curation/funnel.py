@@ -1,0 +1,143 @@
+"""How far a work folder has come: the counts of every stage, and the words for them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentvqa.curation.decisions import REASONS, Standing, count_statuses
+from agentvqa.curation.duplicates import duplicate_flags
+from agentvqa.curation.screening import (
+    FLAGS,
+    Flag,
+    Opinion,
+    blind_choice,
+    model_flags,
+    read_opinions,
+)
+from agentvqa.curation.work import count_episodes
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What stage 3 says of the drafts as they are now, by id."""
+
+    opinions: Mapping[str, Sequence[Opinion]]
+    flags: Mapping[str, Sequence[Flag]]
+
+
+def read_findings(work: Path, standings: Mapping[str, Standing]) -> Findings:
+    drafts = [standing.draft for standing in standings.values()]
+    opinions = read_opinions(work, drafts)
+    twins = duplicate_flags(work, (d for d in drafts if standings[d.id].status != "rejected"))
+    flags = {draft.id: model_flags(draft, opinions.get(draft.id, ())) for draft in drafts}
+    for draft_id, flag in twins.items():
+        flags[draft_id].append(flag)
+    return Findings(opinions, flags)
+
+
+@dataclass(frozen=True)
+class Funnel:
+    """Each count is of drafts as they are now: a repair takes back a screening and a review.
+
+    `stages` says of each whether it `ran`, `ran in part` or was `skipped`. `blind_by_luck` is how
+    many would be flagged as answerable blind if no text gave its answer away. `kept` takes in the
+    `verified`, and `self_verified` are those that the person who kept them verified.
+    """
+
+    stages: Mapping[str, str]
+    episodes: int
+    constructed: int
+    distractors_by: Mapping[str, int]
+    screened: int
+    screened_by: Mapping[str, int]
+    flagged: Mapping[str, int]
+    blind_by_luck: float
+    undecided: int
+    kept: int
+    repaired: int
+    rejected: Mapping[str, int]
+    verified: int
+    self_verified: int
+    disputed: int
+
+
+def count_funnel(work: Path, standings: Mapping[str, Standing], findings: Findings) -> Funnel:
+    every, status = list(standings.values()), count_statuses(standings.values())
+    live = [s.draft.id for s in every if s.status != "rejected"]
+    opinions, kept = findings.opinions, status["kept"] + status["verified"]
+    actions = {decision.action for standing in every for decision in standing.decisions}
+    steady = [standings[key].draft for key, held in opinions.items() if blind_choice(held)]
+    return Funnel(
+        stages={
+            "collect": "ran",
+            "construct": "ran" if every else "skipped",
+            "screen": _extent(bool(opinions), all(key in opinions for key in live)),
+            "curate": _extent(bool(actions), kept == len(live)),
+            "verify": _extent("answer" in actions, status["verified"] == len(live)),
+        },
+        episodes=count_episodes(work),
+        constructed=len(every),
+        distractors_by=dict(Counter(s.draft.distractors_by for s in every)),
+        screened=len(opinions),
+        screened_by=dict(Counter(o.model for held in opinions.values() for o in held)),
+        flagged=dict(Counter(flag.kind for held in findings.flags.values() for flag in held)),
+        blind_by_luck=round(sum(1 / len(draft.options) for draft in steady), 1),
+        undecided=status["open"],
+        kept=kept,
+        repaired=sum(bool(s.earlier) for s in every),
+        rejected=dict(
+            Counter(str(s.last("reject").reason) for s in every if s.status == "rejected")
+        ),
+        verified=status["verified"],
+        self_verified=sum(_is_self_verified(s) for s in every),
+        disputed=status["disputed"],
+    )
+
+
+def _extent(begun: bool, whole: bool) -> str:
+    return "skipped" if not begun else "ran" if whole else "ran in part"
+
+
+def _is_self_verified(standing: Standing) -> bool:
+    curators = {d.by.casefold() for d in standing.decisions if d.action != "answer"}
+    return standing.status == "verified" and standing.last("answer").by.casefold() in curators
+
+
+def funnel_rows(funnel: Funnel) -> list[tuple[str, str, str]]:
+    """Each stage's name, whether it ran, and what came of it."""
+    rejected = f"{sum(funnel.rejected.values())} rejected"
+    if funnel.rejected:
+        rejected += f" ({_counts(funnel.rejected, REASONS)})"
+    flagged = f"Flagged: {_counts(funnel.flagged, FLAGS) or 'none'}."
+    if "blind" in funnel.flagged:
+        flagged += f" Luck alone would flag about {funnel.blind_by_luck:g} as answerable blind."
+    own = f" ({funnel.self_verified} by their own curator)" if funnel.self_verified else ""
+    outcomes = {
+        "collect": f"{funnel.episodes} episodes.",
+        "construct": f"{funnel.constructed} constructed. "
+        f"Distractors by {_counts(funnel.distractors_by)}.",
+        "screen": f"{funnel.screened} screened, by {_counts(funnel.screened_by)}. {flagged}",
+        "curate": f"{funnel.kept} kept, {rejected}, {funnel.undecided} undecided. "
+        f"{funnel.repaired} repaired.",
+        "verify": f"{funnel.verified} verified{own}, {funnel.disputed} disputed, "
+        f"{funnel.kept - funnel.verified} waiting.",
+    }
+    skipped = {
+        "construct": "No drafts.",
+        "screen": "No model has screened the items." + f" {flagged}" * bool(funnel.flagged),
+        "curate": "No person has reviewed the items.",
+        "verify": "No person has verified the items.",
+    }
+    return [
+        (
+            f"{number}. {stage.title()}",
+            extent,
+            (skipped if extent == "skipped" else outcomes)[stage],
+        )
+        for number, (stage, extent) in enumerate(funnel.stages.items(), 1)
+    ]
+
+
+def _counts(counts: Mapping[str, int], words: Mapping[str, str] = {}) -> str:
+    return ", ".join(f"{words.get(name, name)}: {count}" for name, count in counts.items())
