@@ -1,6 +1,6 @@
 """An agent without a model: it counts with SciPy, for four of ActiveVision's tasks.
 
-    activevision run distributed_scanning --seed 0 --per-task 20 --style scaffold \\
+    activevision run distributed_scanning --seed 0 --per-task 10 --style scaffold \\
         --model agent:custom --agent-command "python docs/examples/count_agent.py"
 
 It starts in a folder that holds image.png and question.txt, and what it prints is its reply.

@@ -118,8 +118,9 @@ class LocalModel:
         if not ended and (self._closing.is_set() or time.monotonic() > deadline):
             raise RequestError("The model was stopped before it finished. Raise --timeout.")
         text, reasoning, thought = split_thinking(weights.processor.tokenizer, prompt, written)
-        status = "truncated" if len(written) >= room and not ended else "ok"
-        return Reply(text, status, reasoning, Usage(len(prompt), len(written), thought))
+        usage = Usage(len(prompt), len(written), thought)
+        cut_off = len(written) >= room and not ended
+        return Reply(text, "truncated" if cut_off else "ok", reasoning, usage)
 
     def _room(self, weights: Weights, prompt_tokens: int) -> int:
         if weights.context_tokens is None:

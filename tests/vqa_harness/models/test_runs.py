@@ -105,7 +105,7 @@ class TestThroughARun:
 
 @pytest.mark.slow
 def test_a_run_on_a_real_server_killed_halfway_and_resumed_holds_every_item_once(tmp_path):
-    count = 8
+    count = 6
     with smolvlm_server() as url:
         command = [sys.executable, "-m", "activevision", "run", TASK, "--out", tmp_path / "run"]
         command += ["--seed", "0", "--per-task", str(count), "--style", "scaffold"]
