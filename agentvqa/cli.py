@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentvqa.curation.commands import build
+from agentvqa.errors_command import errors
 from vqa_harness.cli.options import repo_options, together
 from vqa_harness.cli.verbs import Front, command_group
 
@@ -59,3 +60,4 @@ FRONT = Front(
 
 main = command_group(FRONT, "Can a vision-language model read the state that an agent acts on?")
 main.add_command(build)
+main.add_command(errors)

@@ -1,6 +1,27 @@
-"""What this benchmark adds to a report."""
+"""What AgentVQA adds to a report: the paper's figures, letter bias and the kinds of error."""
 
+from collections.abc import Sequence
+
+from agentvqa.analyses.error_shares import diagnoses, error_kinds
+from agentvqa.analyses.letter_bias import letter_bias
 from agentvqa.analyses.paper import PAPER
+from agentvqa.points import read_point
+from agentvqa.views import Point, find_view
+from vqa_harness.item import Item
 from vqa_harness.report.analyses import Analyses
+from vqa_harness.report.content import Section
+from vqa_harness.report.runs import Run
 
-ANALYSES = Analyses(PAPER, lambda runs: [])
+
+def _sections(runs: Sequence[Run]) -> list[Section]:
+    return [error_kinds(runs), letter_bias(runs)]
+
+
+def _source_point(item: Item, reading: str) -> Point | None:
+    pair = read_point(reading)
+    if not (pair and item.coordinates and item.width and item.height and item.sent_size):
+        return None
+    return find_view(item.coordinates).read(pair, (item.width, item.height), item.sent_size)
+
+
+ANALYSES = Analyses(PAPER, _sections, diagnoses, _source_point)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from vqa_harness.benchmark import Benchmark
 
 # Each is a module here whose `command(front)` makes the verb.
-VERBS = ("listing", "running", "scoring", "validating", "exporting")
+VERBS = ("listing", "running", "scoring", "reporting", "validating", "exporting")
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,19 @@ from typing import Any
 
 from vqa_harness.benchmark import Benchmark
 from vqa_harness.report import scores
+from vqa_harness.report.ablations import ablations
+from vqa_harness.report.comparisons import all_pairs, comparisons
 from vqa_harness.report.content import Section
+from vqa_harness.report.placement import placement
+from vqa_harness.report.ranks import OtherScores, rank_agreement
 from vqa_harness.report.runs import Run, labelled
+from vqa_harness.report.sweeps import sweeps
 from vqa_harness.report.verdict import Verdict, verdict
 
 
 @dataclass(frozen=True)
 class Report:
-    """The first of the `sections` is the scores."""
+    """With any runs, the first of the `sections` is their scores."""
 
     benchmark: Benchmark[Any]
     runs: Sequence[Run]
@@ -21,13 +26,22 @@ class Report:
     sections: Sequence[Section]
 
 
-def build(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Report:
+def build(
+    benchmark: Benchmark[Any], runs: Sequence[Run], other: OtherScores | None = None
+) -> Report:
     runs = labelled(runs)
+    pairs = all_pairs(runs)
     sections = [
         scores.scores(runs),
+        comparisons(runs, pairs),
+        *sweeps(runs),
+        *ablations(benchmark, runs),
         scores.breakdowns(benchmark, runs),
+        placement(benchmark, runs),
+        *benchmark.analyses.sections(runs),
         scores.repeats(runs),
+        *([rank_agreement(benchmark, runs, other)] if other else []),
         scores.settings(runs),
     ]
     filled = [section for section in sections if section.tables or section.findings]
-    return Report(benchmark, runs, verdict(runs), filled)
+    return Report(benchmark, runs, verdict(runs, pairs), filled)

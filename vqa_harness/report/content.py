@@ -13,6 +13,8 @@ Unit = Literal["text", "count", "share", "points", "number", "p", "dollars", "se
 
 SMALLEST_P = 0.001
 LONGEST_IN_SECONDS = 90
+# Values this close differ only by the rounding of their arithmetic.
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,12 @@ class Interval:
     value: float
     low: float | None = None
     high: float | None = None
+
+    def is_above(self, value: float) -> bool:
+        return self.low is not None and self.low > value + ROUNDING
+
+    def is_below(self, value: float) -> bool:
+        return self.high is not None and self.high < value - ROUNDING
 
     @classmethod
     def of(cls, estimate: Estimate) -> Self | None:
@@ -89,13 +97,17 @@ class Axis:
 
 @dataclass(frozen=True)
 class Series:
-    """`run` is the label of the run whose colour it takes. `fit` is an intercept and a slope."""
+    """`run` is the label of the run whose colour it takes.
+
+    `fit` is an intercept and a slope, and `names` are written beside the points.
+    """
 
     label: str
     run: str
     points: Sequence[tuple[float, Interval]]
     joined: bool = True
     fit: tuple[float, float] | None = None
+    names: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ class Run:
         return _ablations(self.info)
 
     def for_each_reply(self, total: str) -> float | None:
-        """The mean of the summary's "cost" or "seconds". None if that is unknown."""
+        """The mean of a total in the summary, such as "cost". None if that is unknown."""
         amount, replies = self.summary[total], self.summary["replies"]
         return amount / replies if amount is not None and replies else None
 

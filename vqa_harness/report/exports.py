@@ -1,0 +1,132 @@
+"""A report for the terminal, for programs and for spreadsheets."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from vqa_harness.console import printable
+from vqa_harness.files import replacing, write_text
+from vqa_harness.report.building import Report
+from vqa_harness.report.cards import outcome
+from vqa_harness.report.content import Cell, Interval, Table, tables_of, with_span
+from vqa_harness.runs.short_form import ORIGIN_WORDS, caveats, short_form
+from vqa_harness.tables import csv_text
+
+_MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])")
+_REPLY_FIELDS = (
+    "repeat",
+    "rotation",
+    "status",
+    "reply",
+    "reading",
+    "rule",
+    "error",
+    "cost",
+    "seconds",
+)
+
+
+def terminal_text(report: Report) -> str:
+    """Each run's short form, then the findings."""
+    blocks = [
+        short_form(report.benchmark, {**run.summary, "model": run.label}) for run in report.runs
+    ]
+    if len(report.runs) > 1:
+        blocks.append("\n".join([f"{report.verdict.headline}.", *report.verdict.sentences]))
+    blocks += [
+        "\n".join([section.title, *(f"  {finding}" for finding in section.findings)])
+        for section in report.sections
+        if section.findings
+    ]
+    return printable("\n\n".join(blocks))
+
+
+def to_json(report: Report) -> dict[str, Any]:
+    return {
+        "benchmark": report.benchmark.name,
+        "verdict": " ".join([f"{report.verdict.headline}.", *report.verdict.sentences]),
+        "runs": [
+            {"run": run.label, "folder": str(run.folder.path), **run.summary} for run in report.runs
+        ],
+        "findings": {s.title: list(s.findings) for s in report.sections if s.findings},
+        "tables": {
+            table.name: [
+                dict(zip(_keys(table), _values(table, r), strict=True)) for r in table.rows
+            ]
+            for table in tables_of(report.sections)
+        },
+    }
+
+
+def markdown(report: Report) -> str:
+    blocks = [f"# {_plain(report.verdict.headline)}", *map(_plain, report.verdict.sentences)]
+    for run in report.runs:
+        items = f"{report.benchmark.title} {run.summary['config']}, {ORIGIN_WORDS[run.origin]}."
+        blocks.append("- " + _plain(" ".join([f"{run.label}: {items}", *caveats(run.summary)])))
+    for section in report.sections:
+        findings = "\n".join(f"- {_plain(finding)}" for finding in section.findings)
+        blocks += [f"## {section.title}", _plain(section.about), findings]
+        for table in section.tables:
+            blocks += [f"### {_plain(table.title)}", _markdown_table(table), _plain(table.note)]
+    return "\n\n".join(filter(None, blocks))
+
+
+def write_csv(report: Report, folder: Path) -> None:
+    """A file for each table, and `replies.csv` with every reply in full."""
+    for table in tables_of(report.sections):
+        rows = (_values(table, row) for row in table.rows)
+        write_text(folder / f"{table.name}.csv", csv_text(_keys(table), rows))
+    header = ("run", "origin", "id", *report.benchmark.breakdowns, "answer", "outcome")
+    with replacing(folder / "replies.csv") as temporary, temporary.open("wb") as file:
+        # A line at a time, each as a header, since all the replies together may be large.
+        for cells in chain([(*header, *_REPLY_FIELDS)], _replies(report)):
+            file.write(csv_text(cells, []).encode("utf-8", "backslashreplace"))
+
+
+def _replies(report: Report) -> Iterator[Sequence[Any]]:
+    for run in report.runs:
+        items = {item.id: item for item in run.folder.items()}
+        for attempt in run.folder.attempts():
+            if item := items.get(attempt.id):
+                groups = map(item.groups.get, report.benchmark.breakdowns)
+                verdict = item.rotated(attempt.rotation).answer, outcome(attempt)
+                fields = (getattr(attempt, name) for name in _REPLY_FIELDS)
+                yield run.label, run.origin, item.id, *groups, *verdict, *fields
+
+
+def _keys(table: Table) -> list[str]:
+    return [
+        key
+        for column in table.columns
+        for key in (column.key, f"{column.key}_low", f"{column.key}_high")[: 1 + 2 * column.ranged]
+    ]
+
+
+def _values(table: Table, row: Sequence[Cell]) -> list[object]:
+    values: list[object] = []
+    for column, cell in zip(table.columns, row, strict=True):
+        if isinstance(cell, Interval):
+            values += [cell.value, cell.low, cell.high]
+        else:
+            values += [cell, None, None] if column.ranged else [cell]
+    return values
+
+
+def _markdown_table(table: Table) -> str:
+    columns = table.columns
+    lines = [
+        [column.title for column in columns],
+        ["---" if column.unit == "text" else "---:" for column in columns],
+        *(
+            [_plain(with_span(cell, c.unit)) for c, cell in zip(columns, row, strict=True)]
+            for row in table.rows
+        ),
+    ]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _plain(text: str) -> str:
+    """On one line, with nothing that Markdown would act on."""
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(" ".join(text.split())))

@@ -1,0 +1,94 @@
+"""Runs on the published items, among the authors' figures."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from vqa_harness.benchmark import Benchmark
+from vqa_harness.intervals import estimate, wilson
+from vqa_harness.report.analyses import Paper
+from vqa_harness.report.content import (
+    ITEMS,
+    ROUNDING,
+    SCORE,
+    Cell,
+    Column,
+    Interval,
+    Section,
+    Table,
+    listed,
+    written,
+)
+from vqa_harness.report.runs import Run
+from vqa_harness.runs.summary import Tally, scored
+
+_COLUMNS = (
+    Column("name", "Contestant"),
+    SCORE,
+    ITEMS,
+    Column("kind", "Kind"),
+    Column("figure", "Figure"),
+)
+
+
+def placement(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
+    paper, key = benchmark.analyses.paper, benchmark.breakdowns[0]
+    published = [run for run in runs if run.origin == "published" and run.tallies]
+    homes = {run: _home(paper, key, run) for run in published}
+    tables = []
+    for group in (None, *paper.group_items):
+        placed = [run for run in published if group or homes[run] is None]
+        rows = [row for run in placed for row in _own_rows(paper, run, _within(run, key, group))]
+        if rows:
+            rows += _paper_rows(paper, group)
+            rows.sort(key=lambda row: -row[1].value if isinstance(row[1], Interval) else 0)
+            name, title = (f"published_{group}", group) if group else ("published", "overall")
+            folded = group not in homes.values()
+            tables.append(Table(name, title.capitalize(), _COLUMNS, rows, "", SCORE, None, folded))
+    findings = [_finding(paper, key, run, homes[run]) for run in published]
+    about = f"{paper.caveat} Their intervals are worked out here. {paper.credit}"
+    return Section("Among the published figures", about, findings, tables=tables)
+
+
+def _home(paper: Paper, key: str, run: Run) -> str | None:
+    """The one group that holds all of a run's items, if the paper has figures for it."""
+    group, *others = {tally.groups.get(key) for tally in run.tallies.values()}
+    return group if not others and group in paper.group_items else None
+
+
+def _within(run: Run, key: str, group: str | None) -> list[Tally]:
+    return [tally for tally in run.tallies.values() if group in (None, tally.groups.get(key))]
+
+
+def _own_rows(paper: Paper, run: Run, tallies: Sequence[Tally]) -> Iterator[Sequence[Cell]]:
+    if not tallies:
+        return
+    yield run.label, Interval.of_score(scored(tallies)), len(tallies), run.kind, "this report"
+    read = estimate((t.right, t.tried - t.unanswered) for t in tallies if t.tried > t.unanswered)
+    if paper.divides_by_readable and read.n and any(tally.unanswered for tally in tallies):
+        yield run.label, Interval.of(read), read.n, run.kind, "readable replies only"
+
+
+def _paper_rows(paper: Paper, group: str | None) -> Iterator[Sequence[Cell]]:
+    items = paper.group_items[group] if group else paper.items
+    for result in paper.results:
+        score = result.by_group[group] if group else result.score
+        # The people's figure is a mean over several, whose own scores are not given.
+        bounds = () if result.kind == "people" else wilson(score, items)
+        yield result.name, Interval(score, *bounds), items, result.kind, "published"
+
+
+def _finding(paper: Paper, key: str, run: Run, group: str | None) -> str:
+    own = scored(_within(run, key, group))
+    theirs = [row[1] for row in _paper_rows(paper, group) if isinstance(row[1], Interval)]
+    above = sum(figure.value > own["score"] + ROUNDING for figure in theirs)
+    inside = sum(own["ci_low"] <= figure.value <= own["ci_high"] for figure in theirs)
+    items = paper.group_items[group] if group else paper.items
+    departures = run.ablations + ["its own prompt"] * bool(run.info.settings.get("prompt"))
+    return (
+        f"{run.label} scores {written(own['score'], 'share')}{f' in {group}' if group else ''}. "
+        f"Of the {len(theirs)} published figures, {above} are higher, and {inside} lie inside its "
+        "interval."
+        + f" It scored only {own['n']:,} of their {items:,} items, so this is not like for like."
+        * (own["n"] < items)
+        + f" It departs from their protocol: {listed(departures)}." * bool(departures)
+    )
