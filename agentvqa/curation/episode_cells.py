@@ -90,6 +90,8 @@ def file_in(folder: Path, value: object) -> Path:
 
 
 def box_numbers(value: object) -> list[float] | None:
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        value = ",".join(value)
     if isinstance(value, str) and (found := _FOUR_NUMBERS.fullmatch(value.strip())):
         value = [float(part) for part in found.groups()]
     return value if isinstance(value, list) and are_numbers(value, 4) else None

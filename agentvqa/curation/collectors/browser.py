@@ -118,7 +118,7 @@ def _twins(screen: Screen, control: Control) -> list[Control]:
     return [
         other
         for other in screen.controls
-        if other is not control and plain(other.label) == plain(control.label)
+        if other is not control and plain(control.label) in map(plain, (other.label, *other.names))
     ]
 
 

@@ -1,8 +1,9 @@
 // What the browser collector asks of a page. It reads, scrolls and sets fields, and fires no event.
 () => {
-  const CONTROLS = `a[href], button, input, select, textarea, summary, label, [onclick],
+  const CONTROLS = `a[href], button, input, select, textarea, summary, label,
+    [onclick]:not(body, :has(a, button, input)),
     [role=button], [role=link], [role=tab], [role=menuitem], [role=checkbox], [role=switch]`;
-  const TYPED = ["text", "search", "email", "tel", "url", "number", "textarea"];
+  const TYPED = ["text", "search", "email", "tel", "url", "number", "password", "textarea"];
   const PRESSED = ["submit", "button", "reset"];
   const HIT_SAMPLES = 1500;
   let elements = [];
@@ -38,6 +39,8 @@
   }
 
   function role(element) {
+    // A label that stands in for a hidden check box may be drawn as one.
+    if (element.control?.type === "checkbox" && !isDrawn(element.control)) return "toggle";
     if (element.matches("label")) return "label";
     if (element.matches("input[type=checkbox]")) return "checkbox";
     if (element.matches("[role=checkbox], [role=switch], input[type=radio]")) return "toggle";
@@ -108,6 +111,7 @@
           number,
           role: role(element),
           label: label(element),
+          names: [element.textContent, element.ariaLabel ?? "", element.title ?? ""].map(tidy),
           row: row(element),
           destination: destination(element),
           box: sides(rect),

@@ -46,13 +46,15 @@ DEVICES = {"desktop": Device(1280, 800, 1, "Click"), "phone": Device(390, 844, 2
 class Control:
     """Something to click that is at least partly in view. page_probe.js explains the fields.
 
-    `role` is button (links too), field, checkbox, toggle, label or other. `is_clear` says that it
-    is enabled, wholly in view and not covered. Boxes are in CSS pixels.
+    `role` is button (links too), field, checkbox, toggle, label or other. `label` is what can be
+    read of it, and `names` all that it is called, seen or not. `is_clear` says that it is enabled,
+    wholly in view and not covered. Boxes are in CSS pixels.
     """
 
     number: int
     role: str
     label: str
+    names: list[str]
     row: str
     destination: str
     box: Box

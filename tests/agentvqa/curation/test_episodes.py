@@ -109,6 +109,10 @@ def test_a_mask_comes_before_the_box_however_it_is_saved(tmp_path, style):
     assert not target.contains(80, 30)
 
 
+def test_a_box_s_numbers_may_be_text(tmp_path):
+    assert only(tmp_path, target=["10", "20", "110", "60"]).target.box == (10, 20, 110, 60)
+
+
 def test_boxes_are_cut_to_the_picture_and_elements_beyond_it_have_no_region(tmp_path):
     episode = only(tmp_path, target=[-5, 280, 50, 320], elements=[[0, 500, 40, 540]])
     assert (episode.target.box, episode.elements) == ((0, 280, 50, 300), ())

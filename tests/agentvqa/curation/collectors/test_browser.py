@@ -30,6 +30,7 @@ PAGE = """<!doctype html><meta charset="utf-8">
 <a href="plans" style="background: #f00">See the plans</a>
 <a href="#" style="background: #0f0">Help</a>
 <a href="/faq" style="background: #0f0">help</a>
+<a href="/ask" aria-label="Help" style="background: #0f0; width: 30px"></a>
 <a href="#" style="background: #00f; border-radius: 20px">Docs</a>
 <p>Contact</p><a href="/contact" style="background: #ccc">Contact</a>
 <button disabled>Disabled</button><button style="opacity: 0">Clear</button>

@@ -1,7 +1,9 @@
 """MuJoCo's answers, checked against the colours in the stored pictures and clips."""
 
 import math
+import random
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from PIL import Image
 from scipy.ndimage import binary_erosion, label
 
 from agentvqa.curation import commands_collect
+from agentvqa.curation.collectors.collecting import Turn
 from agentvqa.curation.episodes import read_episodes
 from agentvqa.frames import sample_frames
 
@@ -38,7 +41,7 @@ def turning(frames):
     shifts = range(-150, 151, 2)
     return [
         min(shifts, key=lambda s: abs(before[:, 170:340] - after[:, 170 + s : 340 + s]).mean())
-        for before, after in zip(rows, rows[1:], strict=False)
+        for before, after in pairwise(rows)
     ]
 
 
@@ -142,9 +145,6 @@ def test_the_nearest_object_is_near_in_the_picture_too(episodes):
 
 
 def test_left_and_right_are_those_of_someone_on_the_chair():
-    import random
-
-    from agentvqa.curation.collectors.collecting import Turn
     from agentvqa.curation.collectors.scene.spatial import SEATS, viewpoint
 
     # Opposite the camera, left is the picture's right. On its left, left is up the picture.
