@@ -56,6 +56,7 @@ class LocalModel:
         self._weights = load_weights(self.settings, self._connection)
 
     def ask(self, request: Request) -> Reply:
+        import jinja2
         import torch
 
         with self._busy:
@@ -65,7 +66,7 @@ class LocalModel:
                 return self._generate(self._weights, request)
             except torch.OutOfMemoryError:
                 problem = "The GPU ran out of memory. Lower --frames, or use a smaller --dtype."
-            except (ValueError, TypeError, IndexError, RuntimeError) as error:
+            except (ValueError, TypeError, IndexError, RuntimeError, jinja2.TemplateError) as error:
                 problem = f"{self.settings.spec} failed on this item: {first_line(error)}"
             # Outside the handler, whose traceback holds the tensors.
             torch.cuda.empty_cache()

@@ -79,6 +79,7 @@ def test_only_plain_files_are_kept_and_only_so_many(scripted, no_sandbox, home, 
     assert b"not kept: 5." in files["left-out.txt"]
 
 
+@pytest.mark.slow
 def test_no_temporary_folder_outlives_the_agent(scripted, no_sandbox, tmp_path):
     source = """
         import os
@@ -105,6 +106,7 @@ def test_no_temporary_folder_outlives_the_agent(scripted, no_sandbox, tmp_path):
         "python -c 'print(\"said\")'",
     ],
 )
+@pytest.mark.slow
 def test_a_script_is_found_however_it_is_named(start, no_sandbox, home, monkeypatch, command):
     for name, text in (
         ("say.sh", "#!/bin/sh\necho said"),

@@ -131,6 +131,7 @@ def test_a_preset_gets_its_own_key_and_no_other(ask, monkeypatch, spec, variable
         (CODEX, ".codex/auth.json", "tokens", "access_token", "refresh_token"),
     ],
 )
+@pytest.mark.slow
 def test_a_login_is_lent_without_its_renewal_and_never_to_another_server(
     ask, home, spec, file, section, access, refresh, base_url
 ):

@@ -69,6 +69,7 @@ def test_an_agent_that_ends_takes_its_daemons_along(scripted, witness, no_sandbo
     assert witness.all_ended(within_s=1)
 
 
+@pytest.mark.slow
 def test_an_agent_that_hangs_is_cut_off(scripted, witness, no_sandbox):
     agent = scripted(witness.agent("time.sleep(300)"), no_sandbox=no_sandbox, timeout=4)
     reply = agent.ask(REQUEST)
@@ -85,6 +86,7 @@ def test_an_agent_that_floods_is_cut_off(scripted, witness, no_sandbox, stream):
     assert witness.all_ended(within_s=1)
 
 
+@pytest.mark.slow
 def test_an_agent_that_fills_the_disk_is_cut_off(scripted, witness, no_sandbox, monkeypatch):
     monkeypatch.setattr(folders, "MAX_DISK_BYTES", 100_000)
     fill = "open(os.environ['TMPDIR'] + '/big', 'wb').write(os.urandom(200_000)); time.sleep(300)"
@@ -102,6 +104,7 @@ def test_closing_ends_an_agent_at_work_without_a_reply(scripted, witness, no_san
         assert isinstance(asked.exception(), RequestError)
 
 
+@pytest.mark.slow
 def test_killing_the_runner_ends_the_agent(witness, no_sandbox, home):
     (home / "agent.py").write_text(witness.agent("time.sleep(300)"))
     code = f"""
