@@ -20,13 +20,15 @@ RELAX_ROUNDS = 3
 class Cells:
     """The first `count` centres are the cells'. The others lie outside, in a ring, in order.
 
-    `neighbours` lists each pair that touches once, the lower number first.
+    `neighbours` lists each pair that touches once, the lower number first. A door between them
+    would be at least `door_px` wide, from the middle of one wall to the middle of the other.
     """
 
     centres: Points
     count: int
     triangles: NDArray[np.intp]
     neighbours: NDArray[np.intp]
+    door_px: Points
 
 
 def fill_with_cells(rng: Generator, outline: Points, spacing_px: float) -> Cells:
@@ -37,9 +39,13 @@ def fill_with_cells(rng: Generator, outline: Points, spacing_px: float) -> Cells
     for _ in range(RELAX_ROUNDS):
         centres[:count] = _evened(centres, Delaunay(centres).simplices)[:count]
     triangles = Delaunay(centres).simplices.astype(np.intp)
-    codes = np.unique(_side_codes(triangles, len(centres)))
+    codes, sides = np.unique(_side_codes(triangles, len(centres)).ravel(), return_inverse=True)
     neighbours = np.column_stack(np.divmod(codes, len(centres)))
-    return Cells(centres, count, triangles, neighbours[neighbours[:, 0] < count])
+    # The walls beside a door run at half the height of the two triangles on it.
+    lengths = np.hypot(*(centres[neighbours[:, 0]] - centres[neighbours[:, 1]]).T)
+    door_px = np.bincount(sides, np.repeat(_areas(centres[triangles]), 3)) / lengths
+    inside = neighbours[:, 0] < count
+    return Cells(centres, count, triangles, neighbours[inside], door_px[inside])
 
 
 def _darts(rng: Generator, area: shapely.Polygon, spacing_px: float) -> Points:
@@ -58,13 +64,17 @@ def _darts(rng: Generator, area: shapely.Polygon, spacing_px: float) -> Points:
 def _evened(centres: Points, triangles: NDArray[np.int32]) -> Points:
     """Each point moved to the centre of mass of the triangles round it."""
     corners = centres[triangles]
-    (ax, ay), (bx, by) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
-    areas = np.abs(ax * by - ay * bx)
+    areas = _areas(corners)
     mass, x, y = (
         np.bincount(triangles.ravel(), np.repeat(areas * moment, 3))
         for moment in (1, *corners.mean(axis=1).T)
     )
     return np.column_stack([x / mass, y / mass])
+
+
+def _areas(corners: Points) -> Points:
+    (ax, ay), (bx, by) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
+    return np.asarray(np.abs(ax * by - ay * bx) / 2)
 
 
 def _side_codes(triangles: NDArray[np.intp], base: int) -> NDArray[np.intp]:

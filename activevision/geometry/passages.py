@@ -47,10 +47,13 @@ class Tree:
 class Digging:
     """A maze in the making. No passage enters a cell that is dug, or reserved for another."""
 
-    def __init__(self, rng: Generator, cells: Cells, reserved: Iterable[int]) -> None:
+    def __init__(
+        self, rng: Generator, cells: Cells, reserved: Iterable[int], min_door_px: float
+    ) -> None:
         self.cells = cells
         self._rng = rng
-        self._pairs = cells.neighbours[cells.neighbours[:, 1] < cells.count]
+        inside = cells.neighbours[:, 1] < cells.count
+        self._pairs = cells.neighbours[inside & (cells.door_px >= min_door_px)]
         self._hardness = 0.1 + rng.random(len(self._pairs)) ** 2
         self._beside: list[list[int]] = [[] for _ in range(cells.count)]
         for a, b in self._pairs.tolist():
@@ -65,11 +68,14 @@ class Digging:
         closed[[*self._taken, *barred]] = True
         closed[start] = False
         usable = ~closed[self._pairs].any(axis=1)
-        pairs = self._pairs[usable]
+        # Older SciPy releases search only graphs with 32-bit indices.
+        pairs = self._pairs[usable].astype(np.int32)
         steps = self._hardness[usable] + costs[pairs].mean(axis=1)
-        graph = csr_array((steps, pairs.T), shape=(self.cells.count, self.cells.count))
-        previous = dijkstra(graph, directed=False, indices=start, return_predecessors=True)[1]
-        return Ways(start, previous.tolist())
+        graph = csr_array(
+            (steps, (pairs[:, 0], pairs[:, 1])), shape=(self.cells.count, self.cells.count)
+        )
+        _, previous = dijkstra(graph, directed=False, indices=[start], return_predecessors=True)
+        return Ways(start, previous[0].tolist())
 
     def roughened(self, way: list[int]) -> list[int]:
         """The way with swerves. A cheapest way is straighter than a dead end, and would show."""

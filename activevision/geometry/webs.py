@@ -129,7 +129,7 @@ def fit_latches(
 
 def _cut(curve: Points, bolt_px: float) -> tuple[Points, Points]:
     reach = np.hypot(*(curve - curve[-1]).T)
-    cut = max(np.count_nonzero(reach > bolt_px), 1)
+    cut = int(np.count_nonzero(reach > bolt_px))
     share = (reach[cut - 1] - bolt_px) / (reach[cut - 1] - reach[cut])
     dot = curve[cut - 1] + share * (curve[cut] - curve[cut - 1])
     # The points beside the cut are left out, because they may all but coincide with it.

@@ -110,7 +110,7 @@ def _roomiest_points(
         inside = np.vstack(
             [grid[shapely.contains_xy(face, *grid.T)], face.representative_point().coords]
         )
-        distances = ink.query(inside)[0]
+        distances = np.asarray(ink.query(inside)[0])
         centres.append(inside[distances.argmax()])
         room_px.append(distances.max())
     return np.array(centres), np.array(room_px)

@@ -136,7 +136,7 @@ def _sight_lines(centres: Points, radii: Points, ringed_disc: int, ring_px: floa
     between[np.arange(len(target)), target] = False
     least = np.where(between, room, np.inf).min(axis=1)
 
-    weights = np.zeros_like(distances)
+    weights = np.zeros(distances.shape)
     weights[source, target] = np.select(
         [least < RAY_CLEARANCE_PX, least < NEAR_MISS_PX], [0, NEAR_MISS_WEIGHT], 1
     )

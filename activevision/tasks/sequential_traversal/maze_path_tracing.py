@@ -18,7 +18,18 @@ from activevision.evidence import Evidence, ringed, traced
 from activevision.geometry.cells import Cells, fill_with_cells, rounded, walls_between
 from activevision.geometry.outlines import circle
 from activevision.geometry.passages import Digging, Tree
-from activevision.scene import HEIGHT_PX, WIDTH_PX, Ground, Label, Line, Points, Role, Scene, Shape
+from activevision.scene import (
+    HEIGHT_PX,
+    WIDTH_PX,
+    Ground,
+    Label,
+    Line,
+    Point,
+    Points,
+    Role,
+    Scene,
+    Shape,
+)
 from activevision.task import Puzzle, Task
 
 QUESTION = (
@@ -50,6 +61,7 @@ LEVELS = {
     5: Level(12, cell_px=32, wall_px=8, route=(48, 64), detours=2, dead_end=20),
 }
 
+MIN_DOOR_PX = 14
 LABEL_SIZE_PX = 30
 # From the outer wall to the centre of a letter, and from there to the edge of the picture.
 LABEL_OFFSET_PX = 46
@@ -84,7 +96,7 @@ def build(
     joined = [openings[ascii_uppercase.index(letter)] for letter in answer]
     others = [openings[i].cell for i in rng.permutation(len(openings)) if openings[i] not in joined]
 
-    digging = Digging(rng, cells, reserved=others)
+    digging = Digging(rng, cells, others, level.wall_px + MIN_DOOR_PX)
     crowding = _crowding(cells, others, level)
     route = _route(rng, digging, joined[0].cell, joined[1].cell, crowding.max(axis=0), level)
     if route is None:
@@ -133,12 +145,13 @@ def _openings(rng: Generator, cells: Cells, count: int) -> list[Opening]:
     return openings
 
 
-def _label_centre(cells: Cells, opening: Opening) -> Points:
+def _label_centre(cells: Cells, opening: Opening) -> Point:
     ring = cells.centres[cells.count :]
     place = opening.outside - cells.count
     dx, dy = ring[(place + 1) % len(ring)] - ring[place - 1]
     mouth = cells.centres[[opening.cell, opening.outside]].mean(axis=0)
-    return np.asarray(mouth + LABEL_OFFSET_PX * np.array([dy, -dx]) / np.hypot(dx, dy))
+    x, y = mouth + LABEL_OFFSET_PX * np.array([dy, -dx]) / np.hypot(dx, dy)
+    return x, y
 
 
 def _crowding(cells: Cells, mouths: list[int], level: Level) -> Points:
