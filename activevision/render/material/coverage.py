@@ -157,7 +157,7 @@ def _coverage(
     owner: NDArray[np.intp],
     x: NDArray[np.number],
     y: NDArray[np.number],
-    **measures: NDArray[np.floating],
+    **measures: Floats,
 ) -> Coverage:
     pixel = y.astype(np.intp) * size[1] + x.astype(np.intp)
     single = {name: values.astype(np.float32) for name, values in measures.items()}

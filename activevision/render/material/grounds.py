@@ -47,7 +47,7 @@ def planks(rng: Generator, size: Size) -> Surface:
 def _wood(rng: Generator, size: Size, knots: int = 0) -> Surface:
     rows, columns = size
     y = np.arange(rows, dtype=np.float32)[:, None]
-    flow = y + 9 * stretched(rng, MOTTLE, size, 7, 40)
+    flow: Floats = y + 9 * stretched(rng, MOTTLE, size, 7, 40)
     core = np.zeros(size, np.float32)
     for _ in range(knots):
         dx = np.arange(columns, dtype=np.float32) - rng.uniform(0, columns)
@@ -59,7 +59,7 @@ def _wood(rng: Generator, size: Size, knots: int = 0) -> Surface:
     margin = 100
     straight = stretched(rng, GRIT, (rows + 2 * margin, columns), 0.7, 22)
     row = np.clip(flow + margin, 0, rows + 2 * margin - 2)
-    index = row.astype(np.int32) * columns + np.arange(columns, dtype=np.int32)
+    index = np.asarray(row, np.intp) * columns + np.arange(columns)
     above = straight.take(index)
     fibres = above + (straight.take(index + columns) - above) * (row - np.floor(row))
     rings = np.sin(0.55 * flow + 2 * np.sin(0.13 * flow)) ** 4

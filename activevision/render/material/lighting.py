@@ -44,7 +44,7 @@ def _slopes(relief: Floats, side: int) -> Floats:
     # The differences span two pixels, so the normal is (-across, -down, 2).
     facing = (side * across + down) * float(np.sqrt(0.5) / np.tan(SUN_ELEVATION_RAD)) + 2
     facing /= np.sqrt(across * across + down * down + 4)
-    return SKY + (1 - SKY) * np.maximum(facing, 0)
+    return np.asarray(SKY + (1 - SKY) * np.maximum(facing, 0))
 
 
 def _shadows(height: Floats, side: int) -> Floats:

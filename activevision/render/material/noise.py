@@ -1,7 +1,7 @@
 """Tiles of noise that wrap around. They are made once, and each use cuts them somewhere new."""
 
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft
 
-Floats: TypeAlias = NDArray[np.float32]
+# Single precision throughout, which NumPy's annotations cannot follow through arithmetic.
+Floats: TypeAlias = NDArray[np.floating[Any]]
 Size: TypeAlias = tuple[int, int]  # rows and columns
 Band: TypeAlias = tuple[float, float]  # the finest and the coarsest features, in pixels
 
@@ -82,7 +83,7 @@ def sample(rng: Generator, tiles: Floats, x: Floats, y: Floats) -> Floats:
     # Far from zero, where the cast would round the other way.
     left, top = (100 * side + int(offset) for offset in rng.integers(0, side, 2))
     index = (y + top).astype(np.int32) % side * side + (x + left).astype(np.int32) % side
-    return tiles.reshape(*tiles.shape[:-2], -1).take(index, axis=-1)
+    return np.asarray(tiles.reshape(*tiles.shape[:-2], -1).take(index, axis=-1))
 
 
 def swell(rng: Generator, size: Size, spacing_px: float) -> Floats:
@@ -99,10 +100,10 @@ def resized(plane: Floats, size: Size) -> Floats:
 def step(values: Floats, low: float, high: float) -> Floats:
     """0 at `low`, 1 at `high`, and a smooth rise between."""
     share = np.clip((values - low) / (high - low), 0, 1)
-    return share * share * (3 - 2 * share)
+    return np.asarray(share * share * (3 - 2 * share))
 
 
-def _frozen(values: NDArray[np.floating]) -> Floats:
+def _frozen(values: Floats) -> Floats:
     """Threads share a cached tile, so none may write to it."""
     frozen = values.astype(np.float32)
     frozen.flags.writeable = False

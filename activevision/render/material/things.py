@@ -48,7 +48,7 @@ def noise_at(rng: Generator, band: Band, at: Coverage, zoom: float = 1) -> Float
 
 def lots(rng: Generator, at: Coverage) -> Floats:
     """A number from 0 to 1 for each shape, at each of its pixels."""
-    return rng.random(at.owner.max() + 1, np.float32)[at.owner]
+    return rng.random(int(at.owner.max()) + 1, np.float32)[at.owner]
 
 
 def _rope(rng: Generator, at: Coverage, colour: Floats) -> Surface:
