@@ -8,6 +8,9 @@ import time
 import pytest
 
 import activevision
+import agentvqa
+from tests.support.copies import agentvqa_row, video_cell, write_agentvqa
+from tests.support.gemini_api import gemini_server
 from tests.support.model_apis import Fault, Say, script
 from tests.support.transformers_serve import SMOLVLM, smolvlm_server
 from vqa_harness import dispatch
@@ -101,6 +104,20 @@ class TestThroughARun:
         with provider.server(ANSWER) as server:
             run(server, dry_run=True)
         assert server.requests == []
+
+
+@pytest.mark.slow
+def test_gemini_gets_a_video_whole_and_once_for_all_its_items_and_repeats(tmp_path):
+    copy = tmp_path / "copy"
+    clip = video_cell(copy, "OpenEQA")
+    write_agentvqa(copy, {"OpenEQA": [agentvqa_row(number, Video=clip) for number in range(2)]})
+    (video,) = copy.rglob("*.mp4")
+    with gemini_server("A") as server:
+        options = {"data_dir": copy, "base_url": server.url, "out": tmp_path / "run", "repeats": 2}
+        summary = agentvqa.run("OpenEQA", model="gemini:gemini-3.7-flash", **options)
+    assert (summary["complete"], summary["score"], len(server.requests)) == (True, 0.5, 4)
+    assert [(each.data, each.deleted) for each in server.uploads] == [(video.read_bytes(), True)]
+    assert video.stem not in f"{server.uploads[0].opening}{server.requests}"
 
 
 @pytest.mark.slow
