@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from activevision.photo.command import generate_photos, photo_options
 from vqa_harness.cli import options
 from vqa_harness.cli.group import echo_json
 from vqa_harness.errors import InputError
@@ -20,20 +21,38 @@ size_options = options.together(
 @click.option("--seed", type=int, required=True, help="Keep it private for an unseen exam.")
 @click.option("--out", type=options.PATH, required=True, help="The release's folder.")
 @size_options
-@click.option("--style", help="material or scaffold.  [default: material]")
+@click.option("--style", help="material, scaffold or photo.  [default: material]")
 @click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
 @click.option("--dask", metavar="ADDRESS", help="Make the shards on this Dask cluster.")
 @options.json_option
+@photo_options
 def generate(
-    config: str, out: Path, workers: int | None, dask: str | None, as_json: bool, **recipe: Any
+    config: str,
+    out: Path,
+    style: str | None,
+    workers: int | None,
+    dask: str | None,
+    as_json: bool,
+    **photo: Any,
 ) -> None:
-    """Write a validated release of fresh items. The same command again resumes."""
+    """Write a validated release of fresh items. The same command again resumes.
+
+    The options after --json are for --style photo, which pays an image model for each picture.
+    """
     from activevision.releasing import write_release
     from activevision.selection import open_items
 
+    recipe = {name: photo.pop(name) for name in ("seed", "per_task", "difficulty")}
+    if style == "photo":
+        if workers or dask:
+            raise InputError("Photographs wait on the API, so use --concurrency for them.")
+        generate_photos(config, recipe, out, photo, as_json)
+        return
+    if given := [n for n, value in photo.items() if value is not False and value not in (None, ())]:
+        raise InputError(f"--{given[0].replace('_', '-')} is for --style photo.")
     if workers and dask:
         raise InputError("With --dask the cluster sets the workers. Leave out --workers.")
-    manifest = write_release(open_items(config, **recipe), out, workers, dask)
+    manifest = write_release(open_items(config, **recipe, style=style), out, workers, dask)
     if as_json:
         echo_json({"out": str(out), **manifest.to_json()})
     else:

@@ -10,7 +10,12 @@ from vqa_harness.errors import InputError, TransientError
 from vqa_harness.extras import require
 from vqa_harness.models import faults, options
 from vqa_harness.models.base import Connection, ModelSettings, Reply, Usage
-from vqa_harness.models.endpoint import CONNECT_TIMEOUT_S, DEFAULT_CONCURRENCY, endpoint_of
+from vqa_harness.models.endpoint import (
+    CONNECT_TIMEOUT_S,
+    DEFAULT_CONCURRENCY,
+    Endpoint,
+    endpoint_of,
+)
 from vqa_harness.models.faults import Failure, token_count
 from vqa_harness.models.traits import gpt_version, is_gpt, traits
 from vqa_harness.request import MediaLimits, Request
@@ -56,19 +61,7 @@ class OpenAIModel:
         self._warned: set[str] = set()
 
     def start(self) -> None:
-        require("openai", "openai")
-        import openai
-
-        endpoint = self._endpoint
-        account = ("OpenAI-Organization", "OpenAI-Project")
-        self._client = openai.OpenAI(
-            api_key=endpoint.read_key(),
-            base_url=endpoint.root,
-            default_query=endpoint.query,
-            default_headers=endpoint.headers("OPENAI_CUSTOM_HEADERS", openai.omit, account),
-            timeout=openai.Timeout(endpoint.timeout_s, connect=CONNECT_TIMEOUT_S),
-            max_retries=0,
-        )
+        self._client = openai_client(self._endpoint)
 
     def ask(self, request: Request) -> Reply:
         with_limit = self._send_limit
@@ -152,6 +145,21 @@ class OpenAIModel:
         if message not in self._warned:
             self._warned.add(message)
             log.warning(message)
+
+
+def openai_client(endpoint: Endpoint) -> "openai.OpenAI":
+    require("openai", "openai")
+    import openai
+
+    account = ("OpenAI-Organization", "OpenAI-Project")
+    return openai.OpenAI(
+        api_key=endpoint.read_key(),
+        base_url=endpoint.root,
+        default_query=endpoint.query,
+        default_headers=endpoint.headers("OPENAI_CUSTOM_HEADERS", openai.omit, account),
+        timeout=openai.Timeout(endpoint.timeout_s, connect=CONNECT_TIMEOUT_S),
+        max_retries=0,
+    )
 
 
 def _check(settings: ModelSettings) -> None:

@@ -18,9 +18,9 @@ UNFINISHED = ".unfinished.json"
 @contextmanager
 def claimed(out: Path, made_by: Mapping[str, Any]) -> Iterator[None]:
     """Lock a folder that is empty, or that a job with these very settings began or sealed."""
-    _check(out, made_by)
+    check_claim(out, made_by)
     with locked(out):
-        _check(out, made_by)
+        check_claim(out, made_by)
         write_json(out / UNFINISHED, made_by)
         for leftover in (*out.glob("data/*/.*.tmp"), *out.glob("media/*/.*.tmp")):
             leftover.unlink()
@@ -29,7 +29,7 @@ def claimed(out: Path, made_by: Mapping[str, Any]) -> Iterator[None]:
             (out / UNFINISHED).unlink()
 
 
-def _check(out: Path, made_by: Mapping[str, Any]) -> None:
+def check_claim(out: Path, made_by: Mapping[str, Any]) -> None:
     if (out / MANIFEST).is_file():
         earlier = read_json(out / MANIFEST).get("made_by", {})
     elif not is_taken(out):
