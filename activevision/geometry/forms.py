@@ -21,6 +21,7 @@ TRIES = 60
 POINT_SPACING_PX = 3.0
 
 BLOB_PERIMETER_RATIO = 1.27  # to that of a circle with the same area
+BLOB_PERIMETER_TOLERANCE = 0.002
 BLOB_RADIUS_RATIOS = (0.5, 1.6)  # of the narrowest waist and the longest lobe
 BLOB_MAX_REGAIN = 0.15  # how much the rest of a bent blob may change to keep its perimeter
 BLOB_MIN_BEND_RATIO = 0.08  # the tightest bend's radius, like those above, over the blob's
@@ -82,19 +83,21 @@ class Blobs:
     def _evened(self, profiles: Points, rays: Complex, max_regain: float) -> Iterator[Points]:
         """Deepen or flatten each row of log radii until it has the common perimeter and area."""
         gains = np.ones((len(profiles), 1))
-        for _ in range(5):
+        onward = np.roll(np.arange(len(rays)), -1)
+        for _ in range(4):
             outlines = np.exp(gains * profiles) * rays
-            following = np.roll(outlines, -1, axis=1)
+            following = outlines[:, onward]
             areas = np.abs((outlines.conj() * following).imag.sum(1, keepdims=True)) / 2
             radii = np.sqrt(areas / np.pi)
             ratios = np.abs(following - outlines).sum(1, keepdims=True) / (2 * np.pi * radii)
             # A perimeter's excess over the circle's grows a little slower than the gain squared.
             gains *= ((BLOB_PERIMETER_RATIO - 1) / (ratios - 1)) ** 0.6
         outlines /= radii
-        steps = np.roll(outlines, -1, axis=1) - outlines
-        bends = np.abs(np.angle(np.roll(steps, -1, axis=1) / steps)) / np.abs(steps)
+        steps = outlines[:, onward] - outlines
+        bends = np.abs(np.angle(steps[:, onward] / steps)) / np.abs(steps)
         good = (
             (np.abs(gains[:, 0] - 1) <= max_regain)
+            & (np.abs(ratios[:, 0] / BLOB_PERIMETER_RATIO - 1) <= BLOB_PERIMETER_TOLERANCE)
             & (np.abs(outlines).min(1) >= BLOB_RADIUS_RATIOS[0])
             & (np.abs(outlines).max(1) <= BLOB_RADIUS_RATIOS[1])
             & (bends.max(1) <= 1 / BLOB_MIN_BEND_RATIO)

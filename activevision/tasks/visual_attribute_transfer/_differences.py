@@ -1,5 +1,6 @@
 """Counting the pairs that differ between two panels, for any kind of form."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -19,7 +20,7 @@ from activevision.tasks.visual_attribute_transfer._panels import (
     left_and_right,
 )
 
-FORMS_TRIED = 6
+SUPPLIES = 10  # of fresh forms, each a few dozen
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,10 @@ def count_changes(
 ) -> Puzzle[int] | None:
     # Every place gets two versions and room for both, whether or not it shows both. So one panel
     # alone, with its odd bends and its gaps, says nothing about the answer.
-    versions = []
-    for _ in range(level.pairs.draw(rng)):
-        if (pair := _two_versions(rng, level)) is None:
-            return None
-        versions.append(pair)
+    total = level.pairs.draw(rng)
+    versions = list(islice(_two_versions(rng, level), total))
+    if len(versions) < total:
+        return None
     footprints = [np.vstack(pair) for pair in versions]
     centres = pack(rng, footprints, LEFT_BOX, clearance_px)
     if centres is None:
@@ -59,10 +59,10 @@ def count_changes(
     return Puzzle(question, answer, scene, Evidence(tuple(marks)))
 
 
-def _two_versions(rng: Generator, level: Level) -> tuple[Points, Points] | None:
-    """A form and a visibly bent twin, in either order."""
-    for form in islice(level.forms.fresh(rng), FORMS_TRIED):
-        twin = first_unlike(level.forms.bent(rng, form, level.gap_px), [form], level.gap_px)
-        if twin is not None:
-            return (form, twin) if rng.random() < 0.5 else (twin, form)
-    return None
+def _two_versions(rng: Generator, level: Level) -> Iterator[tuple[Points, Points]]:
+    """Forms, each with a visibly bent twin, in either order."""
+    for _ in range(SUPPLIES):
+        for form in level.forms.fresh(rng):
+            twin = first_unlike(level.forms.bent(rng, form, level.gap_px), [form], level.gap_px)
+            if twin is not None:
+                yield (form, twin) if rng.random() < 0.5 else (twin, form)

@@ -18,7 +18,7 @@ LEFT_BOX = (MARGIN_PX, TOP_PX, WIDTH_PX / 2 - MARGIN_PX, HEIGHT_PX - MARGIN_PX)
 # A whole number of pixels would repeat the bytes of equal pairs, which PNG then stores once:
 # the size of the file would count the differences.
 OFF_GRID_PX = 0.5
-TO_RIGHT_PANEL = np.array([WIDTH_PX / 2 + OFF_GRID_PX, 0])
+TO_RIGHT_PANEL = np.array([WIDTH_PX / 2 + OFF_GRID_PX, OFF_GRID_PX])
 
 
 def title(text: str, x: float) -> Label:

@@ -24,7 +24,7 @@ LEVELS = {
     2: Level(Count(3, 9), Count(18, 22), Blobs(62, Role.CUTOUT), gap_px=11, posed=7),
     3: Level(Count(5, 15), Count(34, 40), Blobs(48, Role.CUTOUT), gap_px=8, posed=11),
     4: Level(Count(8, 20), Count(46, 52), Blobs(42, Role.CUTOUT), gap_px=6.5, posed=12),
-    5: Level(Count(10, 26), Count(60, 66), Blobs(37, Role.CUTOUT), gap_px=5.5, posed=14),
+    5: Level(Count(10, 26), Count(58, 62), Blobs(36, Role.CUTOUT), gap_px=5.5, posed=14),
 }
 
 
