@@ -21,7 +21,7 @@ def spot_beside(
     outward = circle((0, 0), 1, 24)
     centres = point + outward * (offset_px + radius) + np.sign(np.round(outward, 6)) * reach
     spines = centres[:, None] + np.linspace(-reach, reach, 5)
-    room = obstacles.query(spines)[0].min(axis=1) - radius
+    room = np.min(obstacles.query(spines)[0], axis=1) - radius
     inset = np.add(half_size_px, EDGE_CLEARANCE_PX)
     inside = ((centres >= inset) & (centres <= np.subtract((WIDTH_PX, HEIGHT_PX), inset))).all(1)
     # Either side of a line is as open as the other, and rounding settles such ties.

@@ -82,7 +82,7 @@ def partition(rng: Generator, regions: int, cells: int, border_px: float) -> Par
 
 def heart(area: shapely.Geometry) -> tuple[Points, float]:
     """The point of an area that is farthest from its outline, and how far that is."""
-    centre, rim = shapely.get_coordinates(shapely.maximum_inscribed_circle(area, 2.0))
+    centre, rim = shapely.get_coordinates(shapely.maximum_inscribed_circle(np.array([area]), 2.0))
     return centre, float(np.hypot(*(centre - rim)))
 
 
@@ -154,7 +154,8 @@ def _rounded(chains: list[Points], radius_px: float) -> list[Points]:
     """Let the borders shrink a little, like a foam: bends soften and junctions open up evenly."""
     lines = [resample(chain, STEP_PX) for chain in chains]
     cuts = np.cumsum([len(line) for line in lines])[:-1]
-    places, nodes = np.unique(as_complex(np.round(np.concatenate(lines), 6)), return_inverse=True)
+    every: Points = np.concatenate(lines).round(6)
+    places, nodes = np.unique(as_complex(every), return_inverse=True)
     links = np.delete(np.column_stack([nodes[:-1], nodes[1:]]), cuts - 1, axis=0)
     links = np.vstack([links, links[:, ::-1]])
     pull = csr_array((0.5 / np.bincount(links[:, 0])[links[:, 0]], (links[:, 0], links[:, 1])))

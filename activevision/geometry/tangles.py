@@ -86,7 +86,7 @@ class Tangle:
         if (_angles_deg(self._moves[close_pairs]) < PARALLEL_DEG).any():
             return False
         tree = KDTree(crossings.points)
-        nearest, next_nearest = tree.query(crossings.points, [2, 3])[0].min(axis=0)
+        nearest, next_nearest = np.min(tree.query(crossings.points, [2, 3])[0], axis=0)
         if nearest < MIN_CROSSING_SPACING_PX or next_nearest < MIN_TRIANGLE_PX:
             return False
         return bool(np.all(tree.query(close)[0] <= CROSSING_REACH_PX))

@@ -12,6 +12,7 @@ import numpy as np
 import shapely
 from numpy.random import Generator
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from activevision.answer_spaces import Count
 from activevision.evidence import HIGHLIGHT, Evidence, numbered
@@ -119,7 +120,7 @@ def _dead_ends(rng: Generator, land: Partition, count: int) -> list[Points] | No
     roots = lines[nearest]
     usable = (gaps >= DEAD_END_GAP_PX) & (KDTree(junctions).query(roots)[0] >= DEAD_END_JUNCTION_PX)
     usable &= np.minimum(roots, size - roots).min(axis=1) >= DEAD_END_JUNCTION_PX
-    order = np.argsort(abs(gaps - DEAD_END_PX))
+    order = np.argsort(np.abs(gaps - DEAD_END_PX))
     order = order[usable[order]]
     spurs: list[Points] = []
     for root, tip in zip(roots[order], tips[order], strict=True):
@@ -127,7 +128,7 @@ def _dead_ends(rng: Generator, land: Partition, count: int) -> list[Points] | No
             break
         bow = rng.uniform(-0.08, 0.08) * (tip - root)[::-1] * [1, -1]
         spur = spline_through(np.array([root, (root + tip) / 2 + bow, tip]), STEP_PX)
-        if all(KDTree(other).query(spur)[0].min() >= DEAD_END_GAP_PX for other in spurs):
+        if all(cdist(spur, other).min() >= DEAD_END_GAP_PX for other in spurs):
             spurs.append(spur)
     return spurs if len(spurs) == count else None
 

@@ -141,7 +141,8 @@ def _scene(lines: list[Points]) -> Scene:
 
 def _evidence(lines: list[Points], crossings: Points, letters: tuple[str, ...]) -> Evidence:
     """Each line in its own colour, and each crossing tagged with its steps and its letter."""
-    marks: list[Shape] = [traced(line, tint(index)) for index, line in enumerate(lines)][::-1]
+    marks: list[Shape] = [traced(line, tint(index)) for index, line in enumerate(lines)]
+    marks.reverse()
     for step, (point, letter) in enumerate(zip(crossings, letters, strict=True)):
         passes = np.flatnonzero((crossings == point).all(axis=1))
         if step == passes[0]:
