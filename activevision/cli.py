@@ -10,12 +10,19 @@ from vqa_harness.cli.verbs import Front, command_group
 
 if TYPE_CHECKING:
     from vqa_harness.benchmark import Benchmark
+    from vqa_harness.exam.examiner import Examiner
 
 
 def _benchmark() -> "Benchmark[Any]":
     from activevision.benchmark import ACTIVEVISION
 
     return ACTIVEVISION
+
+
+def _examiner() -> "Examiner[Any]":
+    from activevision.exam import EXAMINER
+
+    return EXAMINER
 
 
 FRONT = Front(
@@ -29,6 +36,7 @@ FRONT = Front(
         repo_options,
     ),
     {},
+    _examiner,
 )
 
 main = command_group(FRONT, "Can a vision-language model keep looking: scan, trace and compare?")

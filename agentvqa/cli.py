@@ -11,6 +11,7 @@ from vqa_harness.cli.verbs import Front, command_group
 
 if TYPE_CHECKING:
     from vqa_harness.benchmark import Benchmark
+    from vqa_harness.exam.examiner import Examiner
 
 _VIEWS = "source, 1000-yx (gemini), pixel-xy (qwen2.5), 1000-xy (qwen3), 999-xy, 999-yx, unit-xy"
 
@@ -19,6 +20,12 @@ def _benchmark() -> "Benchmark[Any]":
     from agentvqa.benchmark import AGENTVQA
 
     return AGENTVQA
+
+
+def _examiner() -> "Examiner[Any]":
+    from agentvqa.exam import EXAMINER
+
+    return EXAMINER
 
 
 def _coordinates(default: str) -> Any:
@@ -56,6 +63,7 @@ FRONT = Front(
             click.option("--frames", type=int, help="Store each video as this many frames."),
         ),
     },
+    _examiner,
 )
 
 main = command_group(FRONT, "Can a vision-language model read the state that an agent acts on?")

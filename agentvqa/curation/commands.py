@@ -1,5 +1,6 @@
 """`agentvqa build`, with the commands that follow construction. Each imports what it needs."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,12 @@ import click
 from agentvqa.curation.commands_collect import collect, construct
 from agentvqa.curation.demo import demo
 from vqa_harness.cli import options
-from vqa_harness.cli.group import echo_json
-from vqa_harness.console import printable
+from vqa_harness.cli.group import INCOMPLETE, echo_json
+from vqa_harness.cli.serving import name_option, port_option
+from vqa_harness.console import dollars, printable
+
+CURATE_PORT = 8641
+VERIFY_PORT = 8642
 
 _work = click.argument("work", type=click.Path(exists=True, file_okay=False, path_type=Path))
 
@@ -27,9 +32,67 @@ def build() -> None:
 
 @build.command()
 @_work
+@click.option(
+    "--model",
+    "specs",
+    metavar="SPEC",
+    multiple=True,
+    required=True,
+    help="A model to answer each item. Name several to learn where they agree.",
+)
+@click.option("--effort", help="Reasoning effort.")
+@click.option("--frames", type=int, help="Frames of a video.  [default: 32]")
+@options.model_options
+def screen(work: Path, specs: tuple[str, ...], **asking: Any) -> None:
+    """Stage 3: let models answer with and without the media. The same command again resumes."""
+    from agentvqa.curation import screen as stage
+
+    done = stage.screen(work, specs, **asking)
+    _show_status(work, only="Screen")
+    click.echo(f"All screening so far has cost {dollars(done.spent)}.")
+    for shortfall in done.shortfalls:
+        click.echo(printable(f"INCOMPLETE. {shortfall}"), err=True)
+    if done.shortfalls:
+        sys.exit(INCOMPLETE)
+
+
+@build.command()
+@_work
+@name_option("Who decides.")
+@port_option
+def curate(work: Path, name: str, port: int | None) -> None:
+    """Stage 4: keep, repair or reject each item, in a browser."""
+    from agentvqa.curation.curate import curate_site
+    from vqa_harness.web.people import person_name
+    from vqa_harness.web.server import serve_until_stopped
+
+    serve_until_stopped(curate_site(work, person_name(name)), port, CURATE_PORT)
+    _show_status(work, only="Curate")
+
+
+@build.command()
+@_work
+@name_option("Who answers. It is best not the curator.")
+@port_option
+def verify(work: Path, name: str, port: int | None) -> None:
+    """Stage 5: answer the kept items without their key, in a browser."""
+    from agentvqa.curation.verify import verify_site
+    from vqa_harness.web.people import person_name
+    from vqa_harness.web.server import serve_until_stopped
+
+    serve_until_stopped(verify_site(work, person_name(name)), port, VERIFY_PORT)
+    _show_status(work, only="Verify")
+
+
+@build.command()
+@_work
 @options.json_option
 def status(work: Path, as_json: bool) -> None:
     """Show how far each stage has come."""
+    _show_status(work, as_json)
+
+
+def _show_status(work: Path, as_json: bool = False, only: str = "") -> None:
     from agentvqa.curation.decisions import read_decisions, replay
     from agentvqa.curation.funnel import count_funnel, funnel_rows, read_findings
     from agentvqa.curation.work import read_drafts
@@ -40,7 +103,8 @@ def status(work: Path, as_json: bool) -> None:
         echo_json(asdict(funnel))
         return
     for stage, extent, outcome in funnel_rows(funnel):
-        click.echo(printable(f"{stage:<14}{extent:<13}{outcome}"))
+        if stage.endswith(only):
+            click.echo(printable(f"{stage:<14}{extent:<13}{outcome}"))
 
 
 @build.command()
@@ -59,9 +123,9 @@ def release(work: Path, out: Path, **choices: Any) -> None:
     manifest = write_release(work, out, **choices)
     left_out = ", ".join(f"{n} {cause}" for cause, n in manifest.made_by["left_out"].items())
     click.echo(f"{manifest.rows} items are in {out}." + f" Left out: {left_out}." * bool(left_out))
-    for stage, extent in manifest.made_by["funnel"]["stages"].items():
-        if extent != "ran":
-            click.echo(f"The card says so: {stage} {extent.replace('skip', 'was skip')}.", err=True)
+    stages = manifest.made_by["funnel"]["stages"]
+    if lacking := [f"{stage} ({extent})" for stage, extent in stages.items() if extent != "ran"]:
+        click.echo(f"Not every stage ran, and the card says so: {', '.join(lacking)}.", err=True)
 
 
 build.add_command(demo)

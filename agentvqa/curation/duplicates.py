@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cache, partial
+from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,15 @@ from vqa_harness.errors import InputError
 
 THUMBNAIL_SIDE_PX = 32
 CLIP_FRAMES = 4
+MEANS = 64
 # Compression and resizing move a thumbnail's pixels by less than this, on a scale of 255.
 MAX_LEVEL_NOISE = 16
 MAX_CHANGED_SHARE = 0.005
 MIN_WORDING_SIMILARITY = 0.8
 MAX_POINT_SHIFT_SHARE = 0.02
 
-Thumbnails = Callable[[str], NDArray[np.uint8]]
+# Thumbnails of a draft's pictures, or of frames of its clip.
+Look = NDArray[np.uint8]
 
 
 def exact_key(draft: Draft) -> tuple[object, ...]:
@@ -39,29 +42,42 @@ def exact_key(draft: Draft) -> tuple[object, ...]:
 
 def duplicate_flags(work: Path, drafts: Iterable[Draft]) -> dict[str, Flag]:
     """By draft id. The first of a set of twins has no flag, so one of them can stay."""
-    thumbnails = cache(partial(_thumbnails, work))
     first: dict[tuple[object, ...], str] = {}
-    rivals: dict[tuple[object, ...], list[Draft]] = defaultdict(list)
+    groups: dict[tuple[object, ...], list[Draft]] = defaultdict(list)
     flags = {}
     for draft in drafts:
         if (twin := first.setdefault(exact_key(draft), draft.id)) != draft.id:
             flags[draft.id] = Flag("duplicate", f"It asks the same as {twin}.", twin)
-            continue
-        group = rivals[draft.domain, len(draft.images), _answer_words(draft)]
-        if near := next((d.id for d in group if _are_near(draft, d, thumbnails)), None):
-            evidence = f"Its media, wording and answer are close to those of {near}."
-            flags[draft.id] = Flag("near", evidence, near)
         else:
-            group.append(draft)
+            groups[draft.domain, len(draft.images), _answer_words(draft)].append(draft)
+    for group in (group for group in groups.values() if len(group) > 1):
+        for draft, twin in _near_pairs(work, group):
+            evidence = f"Its media, wording and answer are close to those of {twin}."
+            flags[draft.id] = Flag("near", evidence, twin)
     return flags
+
+
+def _near_pairs(work: Path, group: Sequence[Draft]) -> Iterator[tuple[Draft, str]]:
+    """Each draft that is near an earlier one, with that one's id."""
+    seen = [(draft, look) for draft in group if (look := _look_of(work, draft)) is not None]
+    # A few means of each draft rule out most pairs at once.
+    means = np.array([look.reshape(MEANS, -1).mean(axis=1) for _, look in seen])
+    is_original = np.ones(len(seen), dtype=bool)
+    for index, (draft, look) in enumerate(seen):
+        close = np.abs(means[:index] - means[index]).max(axis=1) <= MAX_LEVEL_NOISE
+        for other, its_look in (seen[i] for i in np.flatnonzero(close & is_original[:index])):
+            if (
+                _look_alike(look, its_look)
+                and _point_alike(draft, other)
+                and _read_alike(draft, other)
+            ):
+                is_original[index] = False
+                yield draft, other.id
+                break
 
 
 def _answer_words(draft: Draft) -> str:
     return plain(POINT.sub("", draft.right_option) if draft.has_points else draft.right_option)
-
-
-def _are_near(a: Draft, b: Draft, thumbnails: Thumbnails) -> bool:
-    return _point_alike(a, b) and _look_alike(a, b, thumbnails) and _read_alike(a, b)
 
 
 def _point_alike(a: Draft, b: Draft) -> bool:
@@ -76,15 +92,9 @@ def _point_alike(a: Draft, b: Draft) -> bool:
     return True
 
 
-def _look_alike(a: Draft, b: Draft, thumbnails: Thumbnails) -> bool:
-    for paths in zip(a.images or [a.video or ""], b.images or [b.video or ""], strict=True):
-        first, second = map(thumbnails, paths)
-        if not first.size or first.shape != second.shape:
-            return False
-        changed = np.maximum(first, second) - np.minimum(first, second) > MAX_LEVEL_NOISE
-        if np.count_nonzero(changed) > MAX_CHANGED_SHARE * changed.size:
-            return False
-    return True
+def _look_alike(a: Look, b: Look) -> bool:
+    changed = np.maximum(a, b) - np.minimum(a, b) > MAX_LEVEL_NOISE
+    return bool(np.count_nonzero(changed) <= MAX_CHANGED_SHARE * changed.size)
 
 
 def _read_alike(a: Draft, b: Draft) -> bool:
@@ -92,15 +102,27 @@ def _read_alike(a: Draft, b: Draft) -> bool:
     return SequenceMatcher(None, first, second).ratio() >= MIN_WORDING_SIMILARITY
 
 
-def _thumbnails(work: Path, path: str) -> NDArray[np.uint8]:
-    """None for a file that cannot be read: its item must still reach the person who rejects it."""
+def _look_of(work: Path, draft: Draft) -> Look | None:
+    """None if a file cannot be read: the draft must still reach the person who rejects it."""
     try:
-        file = media_file(work, path)
-        try:
-            images = [pictures.decode(file.read_bytes())]
-        except InputError:
-            images = [frame.image for frame in sample_frames(file, CLIP_FRAMES)]
+        if draft.video:
+            return _clip_look(media_file(work, draft.video))
+        return np.stack([_picture_look(media_file(work, path)) for path in draft.images])
     except InputError:
-        images = []
-    size = THUMBNAIL_SIDE_PX, THUMBNAIL_SIDE_PX
-    return np.array([image.resize(size, Image.Resampling.BOX) for image in images], np.uint8)
+        return None
+
+
+@cache
+def _picture_look(file: Path) -> Look:
+    """Cached, as a media file is named after its content."""
+    return _thumbnail(pictures.decode(file.read_bytes()))
+
+
+@cache
+def _clip_look(file: Path) -> Look:
+    frames = cycle(sample_frames(file, CLIP_FRAMES))
+    return np.stack([_thumbnail(frame.image) for frame in islice(frames, CLIP_FRAMES)])
+
+
+def _thumbnail(image: Image.Image) -> Look:
+    return np.asarray(image.resize((THUMBNAIL_SIDE_PX, THUMBNAIL_SIDE_PX), Image.Resampling.BOX))

@@ -13,9 +13,10 @@ from vqa_harness.version import VERSION
 
 if TYPE_CHECKING:
     from vqa_harness.benchmark import Benchmark
+    from vqa_harness.exam.examiner import Examiner
 
 # Each is a module here whose `command(front)` makes the verb.
-VERBS = ("listing", "running", "scoring", "reporting", "validating", "exporting")
+VERBS = ("listing", "running", "scoring", "reporting", "validating", "exporting", "serving")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Front:
     selection: tuple[str, ...]
     selection_options: Options
     extras: Mapping[str, Options]
+    examiner: Callable[[], "Examiner[Any]"]
 
     def options_for(self, verb: str) -> Options:
         return together(self.selection_options, self.extras.get(verb, together()))

@@ -1,0 +1,59 @@
+"""ActiveVision as an exam for people."""
+
+import re
+from contextlib import suppress
+
+from activevision.answer_spaces import AnswerType
+from activevision.answers import canonical
+from activevision.fresh import FreshPart
+from activevision.generation import MAX_SEED
+from activevision.records import Record
+from activevision.render import DEFAULT_STYLE, STYLES
+from activevision.render.scaffold import draw_over
+from activevision.tasks import TASKS
+from vqa_harness.errors import InputError
+from vqa_harness.files import digest_of
+from vqa_harness.item import Item
+from vqa_harness.web.shown import Shown, stills_of
+
+_HINTS: dict[AnswerType, str] = {
+    "integer": "Type a whole number.",
+    "letter": "Type one letter.",
+    "pair": "Type two different letters, in either order.",
+    "sequence": "Type the letters in order. Commas and spaces are optional.",
+    "set": "Type the numbers with spaces or commas between them, or the word none.",
+}
+# The closing sentence that tells a model how to mark its answer.
+_ABOUT_TAGS = re.compile(r"(?<=[.?!)\n])\s*[^.?!\n]*<answer>.*\Z", re.DOTALL)
+
+
+class ActiveVisionExaminer:
+    def show(self, record: Record, solved: bool = False) -> Shown:
+        image = record.image()
+        if solved and (fresh := record.fresh_item()):
+            image = draw_over(image, fresh.evidence.marks)
+        question = _ABOUT_TAGS.sub("", record.question).strip()
+        return Shown(question, stills=stills_of([image]), size=image.size)
+
+    def hint(self, item: Item) -> str:
+        return _HINTS[TASKS[item.groups["task"]].answer_type]
+
+    def tidy(self, item: Item, typed: str) -> str:
+        answer_type = TASKS[item.groups["task"]].answer_type
+        if answer_type in ("integer", "set"):
+            parts = re.split(r"[\s,;]+", typed.strip(" ,;"))
+        else:
+            parts = list(re.sub(r"[\s,;>-]", "", typed))
+        with suppress(InputError):
+            return canonical(", ".join(parts), answer_type)
+        raise InputError(self.hint(item))
+
+    def practice(self, record: Record) -> Record:
+        """From a seed that follows from the item's own, and so is in no one's exam."""
+        recipe = record.recipe
+        seed = int(digest_of(["practice", recipe and recipe.seed]), 16) % MAX_SEED
+        style = recipe.style if recipe and recipe.style in STYLES else DEFAULT_STYLE
+        return FreshPart(seed, 1, record.difficulty, style, record.task).record(0)
+
+
+EXAMINER = ActiveVisionExaminer()

@@ -1,0 +1,28 @@
+"""AgentVQA as an exam for people."""
+
+from string import ascii_uppercase
+
+from agentvqa.records import Record
+from agentvqa.showing import show
+from vqa_harness.errors import InputError
+from vqa_harness.item import Item
+from vqa_harness.web.shown import Shown
+
+
+class AgentVQAExaminer:
+    def show(self, record: Record, solved: bool = False) -> Shown:
+        return show(record, with_target=solved)
+
+    def hint(self, item: Item) -> str:
+        return "Press an option's letter, or click it."
+
+    def tidy(self, item: Item, typed: str) -> str:
+        if typed not in list(ascii_uppercase[: len(item.options)]):
+            raise InputError(self.hint(item))
+        return typed
+
+    def practice(self, record: Record) -> None:
+        """Choosing among options needs none."""
+
+
+EXAMINER = AgentVQAExaminer()
