@@ -21,7 +21,7 @@ REASONING_TOKENS = 32_768
 UNKNOWN_TOKENS = 8_192
 PLAIN_TOKENS = 2_048
 # A model of under a billion parameters that has not answered by now is going round in circles.
-TINY_TOKENS = 256
+TINY_TOKENS = 128
 THINK_START, THINK_END = "<think>", "</think>"
 
 _TINY = re.compile(r"(?<![\d.])(?:\d{2,3}m|0\.\db)\b", re.IGNORECASE)

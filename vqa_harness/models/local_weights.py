@@ -49,6 +49,12 @@ def load_weights(settings: ModelSettings, connection: Connection) -> Weights:
     _check_names("processor argument", extra.get("processor", {}), _processor_names(processor))
     template_arguments = {**effort_arguments(settings, variables), **extra.get("template", {})}
 
+    splits = getattr(getattr(processor, "image_processor", None), "do_image_splitting", False)
+    if device == "cpu" and splits and "processor" not in extra:
+        log.warning(
+            "This model splits each image into tiles, which is slow on a CPU. For less detail and "
+            """more speed: --extra-body '{"processor": {"do_image_splitting": false}}'"""
+        )
     # Most CPUs have no fast half precision.
     dtype = settings.dtype or ("float32" if device == "cpu" else "auto")
     model = _pretrained(
