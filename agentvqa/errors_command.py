@@ -74,7 +74,8 @@ def errors(
                 done = sort_errors(folder, ModelOptions.parse(arguments), small_pictures)
                 complete = done.labelled == done.wrong
                 click.echo(
-                    f"Labelled {done.labelled} of {done.wrong} wrong answers. Cost: {dollars(done.cost)}."
+                    f"Labelled {done.labelled} of {done.wrong} wrong answers. "
+                    f"Cost: {dollars(done.cost)}."
                 )
                 if not complete:
                     click.echo(

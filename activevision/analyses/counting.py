@@ -31,9 +31,9 @@ MIN_ITEMS = 5
 _SLOPE = Column("slope", "Slope", "number", ranged=True)
 _FIGURES = (
     _SLOPE,
-    Column("mean_error", "Given less true", "number", ranged=True),
+    Column("slope_within_tasks", "Within tasks", "number", ranged=True),
+    Column("mean_error", "Mean error", "number", ranged=True),
     ITEMS,
-    Column("wild", f"Left out, above {WILD_COUNT}", "count"),
 )
 
 
@@ -43,6 +43,7 @@ class _Counts:
 
     true: Sequence[int]
     given: Sequence[float]
+    tasks: Sequence[str]
     wild: int
 
     @property
@@ -51,7 +52,11 @@ class _Counts:
 
     @property
     def slope(self) -> Interval | None:
-        return Interval(line.slope, line.ci_low, line.ci_high) if (line := self.line) else None
+        return _slope_of(self.line)
+
+    @property
+    def slope_within_tasks(self) -> Interval | None:
+        return _slope_of(fit_line(self.true, self.given, self.tasks))
 
     @property
     def error(self) -> Interval | None:
@@ -59,7 +64,7 @@ class _Counts:
         return Interval(*found) if found else None
 
     def cells(self) -> tuple[Cell, ...]:
-        return self.slope, self.error, len(self.true), self.wild
+        return self.slope, self.slope_within_tasks, self.error, len(self.true)
 
 
 def counting(answered: Answered) -> Section:
@@ -71,25 +76,18 @@ def counting(answered: Answered) -> Section:
         for run, items in runs.items()
     ]
     crowding = [row for run, items in answered.items() for row in _crowding(run, items)]
+    crowding.sort(key=lambda row: row[0] == "crowded")
     scenes = (Column("scenes", "Scenes"), RUN, *_FIGURES)
     note = "Each task's items are split at their median count."
     tables = [
         Table("counting", "All counting tasks", (RUN, *_FIGURES), rows, "", _SLOPE, 1.0),
         Table("counting_by_task", "By task", (TASK, RUN, *_FIGURES), tasks, "", _SLOPE, 1.0, True),
-        Table(
-            "counting_by_crowding",
-            "By crowding",
-            scenes,
-            sorted(crowding, key=lambda row: str(row[0])),
-            note,
-            _SLOPE,
-            1.0,
-            True,
-        ),
+        Table("counting_by_crowding", "By crowding", scenes, crowding, note, _SLOPE, 1.0, True),
     ]
     about = (
         "A perfect counter has a slope of 1, on the dashed line. Below 1, the count given grows "
-        f"more slowly than the scene. {READABLE_ONLY}"
+        "more slowly than the scene. Tasks differ in their counts, so even a guess that suits its "
+        f"task has some slope; within tasks it has none. {READABLE_ONLY}"
     )
     return Section(
         "Counting",
@@ -101,14 +99,15 @@ def counting(answered: Answered) -> Section:
 
 
 def _counts(items: Sequence[Answers]) -> _Counts:
-    true, given, wild = [], [], 0
+    true, given, tasks, wild = [], [], [], 0
     for item in items:
         tame = [count for _, reading in item.readings if (count := int(reading)) <= WILD_COUNT]
         wild += len(item.readings) - len(tame)
         if tame:
             true.append(int(item.answer))
             given.append(fmean(tame))
-    return _Counts(true, given, wild)
+            tasks.append(item.groups["task"])
+    return _Counts(true, given, tasks, wild)
 
 
 def _crowding(run: Run, items: Sequence[Answers]) -> list[Sequence[Cell]]:
@@ -120,19 +119,27 @@ def _crowding(run: Run, items: Sequence[Answers]) -> list[Sequence[Cell]]:
     return [(half, run.label, *_counts(members).cells()) for half, members in halves.items()]
 
 
+def _slope_of(line: Line | None) -> Interval | None:
+    return Interval(line.slope, line.ci_low, line.ci_high) if line else None
+
+
 def _finding(counts: _Counts) -> str:
-    slope, error = counts.slope, counts.error
+    slope, within, error = counts.slope, counts.slope_within_tasks, counts.error
     items = counted(len(counts.true), "item")
+    wild = f". Counts above {WILD_COUNT:,}, left out: {counts.wild}" * bool(counts.wild)
     if len(counts.true) < MIN_ITEMS or not slope or not error:
-        return f"has too few different counts to judge: {items}"
+        return f"has too few different counts to judge: {items}{wild}"
     gap = written(abs(sum(counts.given) / sum(counts.true) - 1), "share")
     if error.is_below(0) or error.is_above(0):
         habit = f"{'undercounts' if error.value < 0 else 'overcounts'} by {gap}"
-    elif slope.is_below(1):
+    elif (within or slope).is_below(1):
         habit = "gives counts that do not keep up with the scene"
     else:
         habit = "shows no clear bias in its counts"
-    return f"{habit}: the slope is {with_span(slope, 'number')} on {items}"
+    figures = f"the slope is {with_span(slope, 'number')} on {items}"
+    if within and len(set(counts.tasks)) > 1:
+        figures += f", and {with_span(within, 'number')} within tasks"
+    return f"{habit}: {figures}{wild}"
 
 
 def _plot(run: Run, counts: _Counts) -> Plot:

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from activevision.analyses.grouping import READABLE_ONLY, TASK, Answered, by_task
 from activevision.answers import canonical
 from vqa_harness.intervals import Estimate, estimate
-from vqa_harness.report.content import RUN, Cell, Column, Interval, Section, Table, with_span
+from vqa_harness.report.content import (
+    RUN,
+    Cell,
+    Column,
+    Interval,
+    Section,
+    Table,
+    listed,
+    with_span,
+)
 from vqa_harness.report.runs import Answers
 
 # Below this share, a fault is a slip and not a habit.
@@ -65,14 +74,16 @@ def _faults(items: Sequence[Answers]) -> _Faults:
 
 
 def _finding(faults: _Faults) -> str:
-    misses, alarms, nones = (with_span(Interval.of(f), "share") for f in vars(faults).values())
+    misses, alarms, _ = (with_span(Interval.of(fault), "share") for fault in vars(faults).values())
     habits = [
         words
         for fault, words in (
-            (faults.says_none, f"leans to “none”, in {nones} of replies where something differs"),
-            (faults.misses, f"misses {misses} of the differences"),
-            (faults.false_alarms, f"raises false alarms in {alarms} of replies"),
+            (faults.says_none, "leans to “none”"),
+            (faults.misses, "overlooks differences"),
+            (faults.false_alarms, "imagines differences"),
         )
         if fault.ci_low > HABIT_SHARE
     ]
-    return "; it ".join(habits) or "shows no clear habit of missing or of imagining differences"
+    figures = [f"misses {misses} of the differences"] * bool(faults.misses.n)
+    figures.append(f"raises false alarms in {alarms} of its replies")
+    return f"{listed(habits) or 'shows no clear habit'}: it {listed(figures)}"

@@ -74,8 +74,11 @@ def _finding(curve: Sequence[Estimate]) -> str:
         if right.ci_high < 0.5:
             return f"loses most walks by step {step}: {_still_right(right)}"
     # The last steps may be those of a few long walks alone.
-    step = sum(2 * right.n >= curve[0].n for right in curve)
-    return f"shows no step by which most walks are lost. At step {step}, {_still_right(curve[step - 1])}"
+    usual = [right for right in curve if 2 * right.n >= curve[0].n]
+    for step, right in enumerate(usual, 1):
+        if (right.score or 0) < 0.5:
+            return f"may lose most walks by step {step}: {_still_right(right)}"
+    return f"keeps at least half of its walks to step {len(usual)}: {_still_right(usual[-1])}"
 
 
 def _still_right(right: Estimate) -> str:

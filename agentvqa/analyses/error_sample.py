@@ -63,7 +63,8 @@ def read_sample(folder: RunFolder, path: Path) -> int:
         item_id = item_id if item_id in wrong else item_id.removeprefix("'")
         if item_id not in wrong:
             raise InputError(
-                f"{row.place}: {item_id!r} has no wrong answer in {folder.path}. Is it that run's sample?"
+                f"{row.place}: {item_id!r} has no wrong answer in {folder.path}. "
+                "Is this that run's sample?"
             )
         if snake_case(kind) not in KINDS:
             raise InputError(f"{row.place}: {unknown_name('kind', kind, KINDS)}")

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from agentvqa.analyses.error_labels import ERRORS, PERSON, Label, Mistake, current_labels, mistakes
 from vqa_harness.errors import InputError
@@ -30,6 +31,8 @@ _SHARES = (
     _SHARE,
     Column("count", "Errors", "count"),
     Column("n", "Of", "count"),
+    replace(RUN, on_page=False),
+    replace(_LABELLER, on_page=False),
 )
 _AGREEMENT = Column("agreement", "Agreement", "share", ranged=True)
 _AGREEMENTS = (
@@ -42,7 +45,9 @@ _AGREEMENTS = (
 
 
 def error_kinds(runs: Sequence[Run]) -> Section:
-    findings, tables, agreements = [], [], []
+    findings: list[str] = []
+    tables: list[Table] = []
+    agreements = []
     for run in runs:
         try:
             wrong, labellers = _labels(run)
@@ -51,43 +56,24 @@ def error_kinds(runs: Sequence[Run]) -> Section:
             continue
         person = labellers.pop(PERSON, {})
         for labeller, labels in labellers.items():
-            rows = list(_shares(wrong, labels))
-            number = f"_{len(tables) + 1}" if tables else ""
+            rows = [(*row, run.label, labeller) for row in _shares(wrong, labels)]
+            name = f"error_kinds_{len(tables) + 1}" if tables else "error_kinds"
             title = f"{run.label}, model-labelled by {labeller}"
-            columns = (*_SHARES, _LABELLER)
-            tables.append(
-                Table(
-                    f"error_kinds{number}",
-                    title,
-                    columns,
-                    [(*row, labeller) for row in rows],
-                    drawn=_SHARE,
-                )
-            )
-            findings.append(
-                f"{run.label}: the commonest kind is {rows[0][1]}, at {with_span(rows[0][2], 'share')}. "
-                f"Of its {counted(len(wrong), 'wrong item')}, {len(labels):,} are model-labelled, by {labeller}."
-            )
-            if pairs := [(str(labels[i].kind), str(person[i].kind)) for i in person if i in labels]:
+            tables.append(Table(name, title, _SHARES, rows, drawn=_SHARE))
+            pairs = [(str(labels[i].kind), str(person[i].kind)) for i in person if i in labels]
+            checked = "No person has checked those labels: `errors --sample` starts that."
+            if pairs:
                 share = _share(sum(a == b for a, b in pairs), len(pairs))
                 agreements.append((run.label, labeller, share, cohens_kappa(pairs), len(pairs)))
-                findings.append(
-                    f"A person agrees with {with_span(share, 'share')} of {len(pairs)} of those labels."
-                )
-            else:
-                findings.append(
-                    "No person has checked those labels. `agentvqa errors RUN --sample 50` starts that."
-                )
-    if agreements:
-        tables.append(
-            Table(
-                "error_agreement",
-                "Agreement with a person",
-                _AGREEMENTS,
-                agreements,
-                drawn=_AGREEMENT,
+                checked = f"A person agrees with {with_span(share, 'share')} of {len(pairs)}."
+            findings.append(
+                f"{run.label}: the commonest kind is {rows[0][1]}, at "
+                f"{with_span(rows[0][2], 'share')}. Of {counted(len(wrong), 'wrong answer')}, "
+                f"{len(labels):,} are model-labelled, by {labeller}. {checked}"
             )
-        )
+    if agreements:
+        title = "Agreement with a person"
+        tables.append(Table("error_agreement", title, _AGREEMENTS, agreements, drawn=_AGREEMENT))
     about = (
         "A model sorted each item's first wrong reply, leaving out those with no readable answer. "
         "The shares are of errors, not of items, and the intervals do not allow for wrong labels."

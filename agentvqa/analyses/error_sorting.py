@@ -108,7 +108,7 @@ def read_label(reply: str | None) -> tuple[str, str] | None:
 
 
 def sort_errors(folder: RunFolder, options: ModelOptions, small_pictures: bool = False) -> Sorted:
-    """Ask about the wrong replies that this model has not yet labelled. The caller holds the lock."""
+    """Ask about the wrong replies that this model has not labelled. The caller holds the lock."""
     if options.settings.provider in ("baseline", "agent") or len(options.efforts) > 1:
         raise InputError("Errors are sorted by one model at one effort, such as openai:NAME.")
     model = open_contestant(AGENTVQA, options, replace(options.settings, effort=options.efforts[0]))

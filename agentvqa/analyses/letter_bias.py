@@ -72,10 +72,10 @@ def letter_bias(runs: Sequence[Run]) -> Section:
                     f"{run.label} favours {name}: it picks it in {written(picked, 'share')} of its "
                     f"answers, against {written(even, 'share')} without a bias."
                 )
-        findings += favoured or [f"{run.label} clearly favours no letter."] * bool(items)
+        findings += favoured or [f"{run.label} shows no clear bias for a letter."] * bool(items)
     about = (
         "How often each letter is picked, as it was shown. The tick is a model with the same right "
-        "answers that spreads its wrong ones evenly. --rotate-options takes a bias out of the score."
+        "answers that spreads its wrong ones evenly. --rotate-options averages a bias out."
     )
     folded = len(runs) > 1
     table = Table("letters", "Letters picked", _COLUMNS, rows, "", _PICKED, _EVEN, folded)

@@ -18,7 +18,7 @@ from vqa_harness.report.verdict import Verdict, verdict
 
 @dataclass(frozen=True)
 class Report:
-    """With any runs, the first of the `sections` is their scores."""
+    """The `runs` go from the highest score down. The first of the `sections` is their scores."""
 
     benchmark: Benchmark[Any]
     runs: Sequence[Run]
@@ -29,11 +29,12 @@ class Report:
 def build(
     benchmark: Benchmark[Any], runs: Sequence[Run], other: OtherScores | None = None
 ) -> Report:
-    runs = labelled(runs)
+    runs = scores.ranked(labelled(runs))
     pairs = all_pairs(runs)
     sections = [
         scores.scores(runs),
         comparisons(runs, pairs),
+        scores.costs(runs),
         *sweeps(runs),
         *ablations(benchmark, runs),
         scores.breakdowns(benchmark, runs),
@@ -43,5 +44,7 @@ def build(
         *([rank_agreement(benchmark, runs, other)] if other else []),
         scores.settings(runs),
     ]
-    filled = [section for section in sections if section.tables or section.findings]
+    filled = [
+        section for section in sections if section.tables or section.findings or section.plots
+    ]
     return Report(benchmark, runs, verdict(runs, pairs), filled)

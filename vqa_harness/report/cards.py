@@ -18,7 +18,9 @@ from vqa_harness.runs.records import Attempt
 
 MAX_ITEMS = 1000
 MAX_REPLIES = 8000
-REPLIES_BYTES = 4_000_000
+# With the pictures' budget, these keep a page under 25 MB.
+REPLIES_BYTES = 3_500_000
+PROMPTS_BYTES = 2_500_000
 QUESTIONS_BYTES = 1_500_000
 MAX_TEXT_BYTES = 40_000
 MAX_NAME_BYTES = 200
@@ -44,9 +46,19 @@ class _Card:
     item: Item
     picture: Path | None
     solution: Path | None
-    prompts: dict[str, int] = field(default_factory=dict)
+    prompt_bytes_left: int
+    prompts: list[str] = field(default_factory=list)
+    places: dict[int, int] = field(default_factory=dict)
     replies: list[dict[str, Any]] = field(default_factory=list)
     results: dict[int, dict[str, int]] = field(default_factory=dict)
+
+    def place_of(self, prompt: str) -> int | None:
+        """Keep a prompt once, however many replies share it. None if there is no room."""
+        if hash(prompt) not in self.places and self.prompt_bytes_left > MAX_NAME_BYTES:
+            self.places[hash(prompt)] = len(self.prompts)
+            self.prompts.append(clipped(prompt, min(self.prompt_bytes_left, MAX_TEXT_BYTES)))
+            self.prompt_bytes_left -= _size(self.prompts[-1])
+        return self.places.get(hash(prompt))
 
 
 def listing(runs: Sequence[Run]) -> Listing:
@@ -78,7 +90,7 @@ def cards(
         for item in run.folder.items():
             if (key := (run.origin, item.digest)) in wanted:
                 items[item.id] = item = _shortened(item, each_item)
-                card = found.setdefault(key, _Card(item, None, None))
+                card = found.setdefault(key, _Card(item, None, None, PROMPTS_BYTES // len(wanted)))
                 card.picture = card.picture or thumbnails.stored(run.folder, item.picture)
                 card.solution = card.solution or thumbnails.stored(run.folder, item.solution)
         _add_replies(analyses, runs, run, items, found, listed)
@@ -129,7 +141,7 @@ def _shortened(item: Item, most_bytes: int) -> Item:
     return replace(
         item,
         question=clipped(item.question, most),
-        prompt=clipped(item.prompt, 2 * most_bytes),
+        prompt=clipped(item.prompt, MAX_TEXT_BYTES),
         options=tuple(clipped(option, most) for option in item.options),
     )
 
@@ -155,19 +167,16 @@ def _add_replies(
         if sum(result.values()) > listed.replies_each:
             continue
         diagnosis = diagnoses.get(attempt.key)
-        texts = _texts(attempt, item, diagnosis, each_reply)
-        prompt = card.prompts.setdefault(texts.pop("prompt"), len(card.prompts))
+        texts = _texts(attempt, diagnosis, each_reply)
+        prompt = card.place_of(attempt.prompt or item.prompt)
         reply = {"run": number, "prompt": prompt, **texts, **_facts(analyses, attempt, item)}
         if diagnosis:
             reply |= {"kind": diagnosis.kind, "labeller": diagnosis.labeller}
         card.replies.append({name: value for name, value in reply.items() if value is not None})
 
 
-def _texts(
-    attempt: Attempt, item: Item, diagnosis: Diagnosis | None, most_bytes: int
-) -> dict[str, str]:
+def _texts(attempt: Attempt, diagnosis: Diagnosis | None, most_bytes: int) -> dict[str, str]:
     texts = {
-        "prompt": attempt.prompt or item.prompt,
         "reply": attempt.reply,
         "reasoning": attempt.reasoning,
         "error": attempt.error,
@@ -218,6 +227,6 @@ def _finished(card: _Card, most_bytes: int, full: Mapping[str, str]) -> dict[str
         "solution": card.solution and thumbnails.thumbnail(card.solution, most_bytes),
         "full": full,
         "results": card.results,
-        "prompts": list(card.prompts),
+        "prompts": card.prompts,
         "replies": sorted(card.replies, key=lambda reply: reply["run"]),
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from vqa_harness.report.content import (
     ADJUSTED_P,
@@ -22,7 +22,8 @@ from vqa_harness.report.scores import MAX_OPEN_ROWS, ranked
 from vqa_harness.statistics.paired import Paired, paired
 from vqa_harness.statistics.significance import ALPHA, holm
 
-MAX_FINDINGS = 6
+MAX_FINDINGS = 3
+MAX_NEIGHBOURS = 5
 OWN_FAMILY = "The tests here are corrected among themselves, not with those under Comparisons."
 
 _COLUMNS = (
@@ -70,7 +71,11 @@ class Comparison:
     @property
     def items_needed(self) -> int | None:
         needed = None if self.is_clear else self.result.items_needed(ALPHA / self.family)
-        return needed and max(needed, self.result.n + 1)
+        if needed is None:
+            return None
+        needed = max(needed, self.result.n + 1)
+        # Rounded up to two digits, since the gap that it rests on is itself an estimate.
+        return needed + -needed % int(10 ** max(len(str(needed)) - 2, 0))
 
     @property
     def verdict(self) -> str:
@@ -111,10 +116,12 @@ def all_pairs(runs: Sequence[Run]) -> list[Comparison]:
 
 
 def comparisons(runs: Sequence[Run], pairs: Sequence[Comparison]) -> Section:
-    findings = [pair.sentence() for pair in pairs] if len(pairs) <= MAX_FINDINGS else []
+    findings = [pair.sentence() for pair in pairs]
     if len(pairs) > MAX_FINDINGS:
+        neighbours = [set(two) for two in pairwise(ranked(runs))][:MAX_NEIGHBOURS]
+        findings = [pair.sentence() for pair in pairs if {pair.first, pair.second} in neighbours]
         clear = sum(pair.is_clear for pair in pairs)
-        findings.append(f"Of {len(pairs)} pairs, {clear} can be told apart.")
+        findings.append(f"Of all {len(pairs)} pairs, {clear} can be told apart.")
         if partial := sum(pair.unshared > 0 for pair in pairs):
             findings.append(f"Pairs compared on only the items that they share: {partial}.")
     apart = [
@@ -144,7 +151,7 @@ def differences(name: str, pairs: Sequence[Comparison], folded: bool) -> Table:
         )
         for pair in pairs
     ]
-    note = "“Items that would tell” find a true gap of the size seen 4 times in 5."
+    note = "“Items that would tell” find a true gap of the size seen at least 4 times in 5."
     return Table(name, "Paired differences", _COLUMNS, rows, note, DIFFERENCE, 0.0, folded)
 
 

@@ -48,12 +48,16 @@ Cell = str | int | float | Interval | None
 
 @dataclass(frozen=True)
 class Column:
-    """`key` names it in files. The cells of a `ranged` column are intervals."""
+    """`key` names it in files. The cells of a `ranged` column are intervals.
+
+    One that is not `on_page` says in each row of a file what the page says in the table's title.
+    """
 
     key: str
     title: str
     unit: Unit = "text"
     ranged: bool = False
+    on_page: bool = True
 
 
 RUN = Column("run", "Run")
@@ -69,7 +73,8 @@ class Table:
     """`name` is unique in a report, and is the table's key in JSON and its CSV file's name.
 
     The page draws the intervals of the column `drawn`, each with a tick at `mark`: another
-    column, or one value for all rows. A `folded` table opens on a click.
+    column, or one value for all rows. A `folded` table opens on a click. In one that lists
+    `strangers`, the rows of the report's own runs stand out.
     """
 
     name: str
@@ -80,6 +85,7 @@ class Table:
     drawn: Column | None = None
     mark: Column | float | None = None
     folded: bool = False
+    strangers: bool = False
 
     def cell(self, row: Sequence[Cell], column: Column) -> Cell:
         return row[self.columns.index(column)]

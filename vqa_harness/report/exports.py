@@ -66,6 +66,8 @@ def markdown(report: Report) -> str:
         items = f"{report.benchmark.title} {run.summary['config']}, {ORIGIN_WORDS[run.origin]}."
         blocks.append("- " + _plain(" ".join([f"{run.label}: {items}", *caveats(run.summary)])))
     for section in report.sections:
+        if not (section.findings or section.tables):
+            continue
         findings = "\n".join(f"- {_plain(finding)}" for finding in section.findings)
         blocks += [f"## {section.title}", _plain(section.about), findings]
         for table in section.tables:

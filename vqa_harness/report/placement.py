@@ -1,6 +1,7 @@
 """Runs on the published items, among the authors' figures."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from vqa_harness.benchmark import Benchmark
@@ -19,7 +20,7 @@ from vqa_harness.report.content import (
     written,
 )
 from vqa_harness.report.runs import Run
-from vqa_harness.runs.summary import Tally, scored
+from vqa_harness.runs.summary import Tally, scored, tallies
 
 _COLUMNS = (
     Column("name", "Contestant"),
@@ -34,17 +35,22 @@ def placement(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
     paper, key = benchmark.analyses.paper, benchmark.breakdowns[0]
     published = [run for run in runs if run.origin == "published" and run.tallies]
     homes = {run: _home(paper, key, run) for run in published}
+    scored_items = {run: list(tallies(run.folder, run.info).values()) for run in published}
+
+    def within(run: Run, group: str | None) -> list[Tally]:
+        return [t for t in scored_items[run] if t.tried and group in (None, t.groups.get(key))]
+
     tables = []
     for group in (None, *paper.group_items):
         placed = [run for run in published if group or homes[run] is None]
-        rows = [row for run in placed for row in _own_rows(paper, run, _within(run, key, group))]
+        rows = [row for run in placed for row in _own_rows(paper, run, within(run, group))]
         if rows:
             rows += _paper_rows(paper, group)
             rows.sort(key=lambda row: -row[1].value if isinstance(row[1], Interval) else 0)
             name, title = (f"published_{group}", group) if group else ("published", "overall")
-            folded = group not in homes.values()
-            tables.append(Table(name, title.capitalize(), _COLUMNS, rows, "", SCORE, None, folded))
-    findings = [_finding(paper, key, run, homes[run]) for run in published]
+            table = Table(name, title.capitalize(), _COLUMNS, rows, drawn=SCORE, strangers=True)
+            tables.append(replace(table, folded=group not in homes.values()))
+    findings = [_finding(paper, run, home, within(run, home)) for run, home in homes.items()]
     about = f"{paper.caveat} Their intervals are worked out here. {paper.credit}"
     return Section("Among the published figures", about, findings, tables=tables)
 
@@ -55,16 +61,12 @@ def _home(paper: Paper, key: str, run: Run) -> str | None:
     return group if not others and group in paper.group_items else None
 
 
-def _within(run: Run, key: str, group: str | None) -> list[Tally]:
-    return [tally for tally in run.tallies.values() if group in (None, tally.groups.get(key))]
-
-
-def _own_rows(paper: Paper, run: Run, tallies: Sequence[Tally]) -> Iterator[Sequence[Cell]]:
-    if not tallies:
+def _own_rows(paper: Paper, run: Run, items: Sequence[Tally]) -> Iterator[Sequence[Cell]]:
+    if not items:
         return
-    yield run.label, Interval.of_score(scored(tallies)), len(tallies), run.kind, "this report"
-    read = estimate((t.right, t.tried - t.unanswered) for t in tallies if t.tried > t.unanswered)
-    if paper.divides_by_readable and read.n and any(tally.unanswered for tally in tallies):
+    yield run.label, Interval.of_score(scored(items)), len(items), run.kind, "this report"
+    read = estimate((t.right, t.tried - t.unanswered) for t in items if t.tried > t.unanswered)
+    if paper.divides_by_readable and read.n and any(tally.unanswered for tally in items):
         yield run.label, Interval.of(read), read.n, run.kind, "readable replies only"
 
 
@@ -77,8 +79,8 @@ def _paper_rows(paper: Paper, group: str | None) -> Iterator[Sequence[Cell]]:
         yield result.name, Interval(score, *bounds), items, result.kind, "published"
 
 
-def _finding(paper: Paper, key: str, run: Run, group: str | None) -> str:
-    own = scored(_within(run, key, group))
+def _finding(paper: Paper, run: Run, group: str | None, own_items: Sequence[Tally]) -> str:
+    own = scored(own_items)
     theirs = [row[1] for row in _paper_rows(paper, group) if isinstance(row[1], Interval)]
     above = sum(figure.value > own["score"] + ROUNDING for figure in theirs)
     inside = sum(own["ci_low"] <= figure.value <= own["ci_high"] for figure in theirs)
@@ -86,8 +88,8 @@ def _finding(paper: Paper, key: str, run: Run, group: str | None) -> str:
     departures = run.ablations + ["its own prompt"] * bool(run.info.settings.get("prompt"))
     return (
         f"{run.label} scores {written(own['score'], 'share')}{f' in {group}' if group else ''}. "
-        f"Of the {len(theirs)} published figures, {above} are higher, and {inside} lie inside its "
-        "interval."
+        f"Of the {len(theirs)} published figures, it is below {above}, and its interval holds "
+        f"{inside}."
         + f" It scored only {own['n']:,} of their {items:,} items, so this is not like for like."
         * (own["n"] < items)
         + f" It departs from their protocol: {listed(departures)}." * bool(departures)

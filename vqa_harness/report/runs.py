@@ -21,8 +21,9 @@ _ABLATIONS = (
     ("answer_mode", "action", "acting"),
 )
 # What tells one model's runs apart, the most telling first.
+_SWEPT = ("effort", "frames")
 _TELLING = (
-    *("effort", "frames", "origin", "difficulty", "style", "seed", "config", "coordinates"),
+    *(*_SWEPT, "origin", "difficulty", "style", "seed", "config", "coordinates"),
     *("rotate_options", "repeats", "temperature", "max_tokens", "limit"),
 )
 
@@ -119,14 +120,14 @@ def labelled(runs: Sequence[Run]) -> list[Run]:
     """The runs, with as much added to each label as tells it from the others."""
     words = {run: run.ablations for run in runs}
 
-    def twins() -> list[list[Run]]:
+    def twins(by_model: bool = False) -> list[list[Run]]:
         groups = defaultdict(list)
         for run in runs:
-            groups[_label(run.info.model, words[run])].append(run)
+            groups[_label(run.info.model, [] if by_model else words[run])].append(run)
         return [group for group in groups.values() if len(group) > 1]
 
     for name in _TELLING:
-        for group in twins():
+        for group in twins(by_model=name in _SWEPT):
             values = [{**run.info.data, **run.info.settings}.get(name) for run in group]
             if any(value != values[0] for value in values):
                 for run, value in zip(group, values, strict=True):

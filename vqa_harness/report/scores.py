@@ -23,7 +23,7 @@ from vqa_harness.report.content import (
     counted,
     written,
 )
-from vqa_harness.report.runs import Run, by_origin
+from vqa_harness.report.runs import Run, by_origin, shared_digests
 from vqa_harness.runs.short_form import ORIGIN_WORDS
 
 COST = Column("cost_per_reply", "Cost a reply", "dollars")
@@ -63,8 +63,8 @@ def ranked(runs: Sequence[Run]) -> list[Run]:
 
 
 def scores(runs: Sequence[Run]) -> Section:
-    tables, plots = [], []
-    for suffix, words, members in cohorts(runs):
+    tables = []
+    for suffix, _, members in cohorts(runs):
         same = all(run.tallies.keys() == members[0].tallies.keys() for run in members)
         rows = [
             (
@@ -77,14 +77,24 @@ def scores(runs: Sequence[Run]) -> Section:
         title = f"On {ORIGIN_WORDS[members[0].origin]}"
         note = "" if same else "These runs scored different items, so their order proves nothing."
         tables.append(Table(f"scores{suffix}", title, _SCORES, rows, note, SCORE, CHANCE))
-        priced = [
-            Series(run.label, run.label, [(cost, run.score)])
-            for run in members
-            if run.score and (cost := run.for_each_reply("cost"))
+    return Section("Scores", tables=tables)
+
+
+def costs(runs: Sequence[Run]) -> Section:
+    """Each score against its cost, where models with a known cost scored the same items."""
+    plots = []
+    for _, words, members in cohorts([run for run in runs if not run.is_acting]):
+        priced = {run: cost for run in members if (cost := run.for_each_reply("cost"))}
+        digests = shared_digests(list(priced)) if len({r.info.model for r in priced}) > 1 else []
+        series = [
+            Series(run.label, run.label, [(cost, score)])
+            for run, cost in priced.items()
+            if (score := Interval.of_score(run.scored_on(digests)))
         ]
-        if same and len({run.info.model for run in members if run.summary["cost"]}) > 1:
-            plots.append(Plot(f"Score against cost{words}", COST_AXIS, SCORE_AXIS, priced))
-    return Section("Scores", plots=plots, tables=tables)
+        title = f"On {counted(len(digests), 'shared item')}{words}"
+        plots += [Plot(title, COST_AXIS, SCORE_AXIS, series)] if series else []
+    about = "Up and to the left is better. A run that was free, or of unknown cost, is not drawn."
+    return Section("Score against cost", about, plots=plots)
 
 
 def breakdowns(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
@@ -112,7 +122,7 @@ def breakdowns(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
                     folded=len(rows) > MAX_OPEN_ROWS,
                 )
             )
-    about = "A small group has a wide interval: read a gap between groups only beyond it."
+    about = "A small group has a wide interval, so a gap between two of them may be chance."
     return Section("Breakdowns", about, tables=tables)
 
 

@@ -91,9 +91,11 @@ def _cost_ratio(pair: Comparison) -> str:
 
 def _frames(runs: Sequence[Run]) -> Section:
     rows: list[Sequence[Cell]] = []
-    plots, ends, unused = [], [], []
+    plots, ends, which, unused = [], [], [], []
     for sweep in _sweeps_of(runs, "frames", lambda frames: frames or 0):
-        digests = reworded(sweep)
+        # The prompt gives the frames' times, unless it is a user's template that leaves them out.
+        videos = reworded(sweep)
+        digests = videos or (shared_digests(sweep) if sweep[0].info.settings.get("prompt") else [])
         if not digests:
             unused.append(f"{sweep[0].info.model} was asked the same at every number of frames.")
             continue
@@ -104,9 +106,10 @@ def _frames(runs: Sequence[Run]) -> Section:
         axis = Axis("Frames", "text", names=list(map(str, counts)))
         plots.append(_curve(sweep, axis, range(len(sweep)), scores))
         ends.append((sweep[-1], sweep[0], digests))
+        which.append("with a video" if videos else "")
     columns = (RUN, Column("frames", "Frames", "count"), SCORE, ITEMS, CHANCE)
     tables = [Table("frames", "By number of frames", columns, rows, drawn=SCORE, mark=CHANCE)]
-    findings = [pair.sentence("with a video") for pair in compared(ends)] + unused
+    findings = [*map(Comparison.sentence, compared(ends), which), *unused]
     about = f"The items with a video, since the others are asked alike at every count. {OWN_FAMILY}"
     return Section("Frames", about, findings, plots, tables if rows else [])
 

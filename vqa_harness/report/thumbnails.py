@@ -15,11 +15,13 @@ from vqa_harness.files import inside
 from vqa_harness.runs.folder import RunFolder
 from vqa_harness.target import Target
 
-# Base64 makes this 16 MB of the page.
-PICTURES_BYTES = 12_000_000
+# Base64 makes this a third larger in the page.
+PICTURES_BYTES = 10_000_000
 # No picture that a run stored is as large.
 MAX_FILE_BYTES = 2_000_000
 QUALITY = 55
+# About this share of a stored picture's bytes is left at that quality.
+BYTES_AT_QUALITY = 0.85
 MASK_SIDE_PX = 96
 
 
@@ -49,14 +51,15 @@ def thumbnail(file: Path, most_bytes: int) -> str | None:
         image = pictures.peek(data)
         if image.format != "JPEG":
             return None
-        size = image.size
+        size, expected = image.size, len(data) * BYTES_AT_QUALITY
         while len(data) > most_bytes and max(size) > 1:
-            scale = min(math.sqrt(most_bytes / len(data)), pictures.SHRINK_MARGIN)
+            scale = min(math.sqrt(most_bytes / expected), 1) * pictures.SHRINK_MARGIN
             size = max(int(size[0] * scale), 1), max(int(size[1] * scale), 1)
             # JPEG decodes at a half or a quarter of its size in as much less time.
             image.draft("RGB", size)
             smaller = pictures.as_rgb(image).resize(size, Image.Resampling.HAMMING)
             data = pictures.encode(smaller, "jpeg", QUALITY).data
+            expected = len(data)
     except (InputError, OSError, SyntaxError):
         return None
     return _data_url("jpeg", data)

@@ -43,7 +43,10 @@ def verdict(runs: Sequence[Run], pairs: Sequence[Comparison]) -> Verdict:
         return Verdict(leads[0].headline, sentences)
     if not leads:
         return Verdict("No item was scored", sentences)
-    return Verdict(f"{len(runs)} runs, on {len(leads)} scales that are kept apart", sentences)
+    origins = list(dict.fromkeys(origin for origin, _ in scales))
+    if len(origins) == 1:
+        return Verdict("Picking and acting, side by side", sentences)
+    return Verdict(f"Runs on {listed(origins)} items, kept apart", sentences)
 
 
 def _alone(run: Run) -> Verdict:

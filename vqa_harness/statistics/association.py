@@ -56,15 +56,23 @@ def spearman(first: Sequence[float], second: Sequence[float]) -> Agreement | Non
     return Agreement(rho, min(low, rho), max(high, rho), p)
 
 
-def fit_line(xs: Sequence[float], ys: Sequence[float]) -> Line | None:
-    """The least-squares line. None for fewer than three points, or if they share one x."""
-    if len(xs) < 3 or min(xs) == max(xs):
-        return None
+def fit_line(
+    xs: Sequence[float], ys: Sequence[float], groups: Sequence[str] | None = None
+) -> Line | None:
+    """The least-squares line, or None if the points leave its slope or its error open.
+
+    With `groups`, each has an intercept of its own, so the slope is the one within them.
+    """
     x, y = np.asarray(xs, dtype=float), np.asarray(ys, dtype=float)
-    across, up = x - x.mean(), y - y.mean()
-    slope = float(across @ up / (across @ across))
-    error = math.sqrt(np.sum((up - slope * across) ** 2) / (len(x) - 2) / (across @ across))
-    half = _t_95(len(x) - 2) * error
+    _, group, sizes = np.unique(groups or [""] * len(x), return_inverse=True, return_counts=True)
+    degrees = len(x) - len(sizes) - 1
+    if degrees < 1:
+        return None
+    across, up = (values - (np.bincount(group, values) / sizes)[group] for values in (x, y))
+    if not (spread := float(across @ across)):
+        return None
+    slope = float(across @ up) / spread
+    half = _t_95(degrees) * math.sqrt(np.sum((up - slope * across) ** 2) / degrees / spread)
     return Line(float(y.mean() - slope * x.mean()), slope, slope - half, slope + half)
 
 

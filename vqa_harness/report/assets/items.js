@@ -98,7 +98,7 @@ function replyBlock(item, reply) {
     reply.kind && html("p", {}, html("b", {}, spaced(reply.kind)), ` (model-labelled by ${reply.labeller}): ${reply.reason}`),
     facts.length > 0 && html("p", { class: "note" }, facts.join(" · ")),
     folded("Reasoning", reply.reasoning),
-    folded("Prompt", item.prompts[reply.prompt]));
+    folded("Prompt", item.prompts[reply.prompt] ?? "The page has no room for this prompt. The run folder holds it."));
 }
 
 function pictureSide(item) {
