@@ -58,10 +58,10 @@ class Level:
 
 LEVELS = {
     1: Level("ABCDEF", 1_800, 0, 2),
-    2: Level("ABCDEFGH", 3_600, 1, 6),
-    3: Level("ABCDEFGHIJKL", 6_000, 1, 12),
-    4: Level("ABCDEFGHIJKLMNPR", 8_000, 2, 22),
-    5: Level("ABCDEFGHIJKLMNPRTUVW", 10_000, 2, 32),
+    2: Level("ABCDEFGH", 3_600, 1, 4),
+    3: Level("ABCDEFGHIJKL", 6_000, 1, 8),
+    4: Level("ABCDEFGHIJKLMNPR", 8_000, 2, 16),
+    5: Level("ABCDEFGHIJKLMNPRTUVW", 10_000, 2, 26),
 }
 
 ROPE_WIDTH_PX = 10
