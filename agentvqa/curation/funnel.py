@@ -68,15 +68,16 @@ def count_funnel(work: Path, standings: Mapping[str, Standing], findings: Findin
     opinions, kept = findings.opinions, status["kept"] + status["verified"]
     actions = {decision.action for standing in every for decision in standing.decisions}
     steady = [standings[key].draft for key, held in opinions.items() if blind_choice(held)]
+    episodes = count_episodes(work)
     return Funnel(
         stages={
-            "collect": "ran",
+            "collect": "ran" if episodes else "skipped",
             "construct": "ran" if every else "skipped",
             "screen": _extent(bool(opinions), all(key in opinions for key in live)),
             "curate": _extent(bool(actions), kept == len(live)),
             "verify": _extent("answer" in actions, status["verified"] == len(live)),
         },
-        episodes=count_episodes(work),
+        episodes=episodes,
         constructed=len(every),
         distractors_by=dict(Counter(s.draft.distractors_by for s in every)),
         screened=len(opinions),
@@ -124,6 +125,7 @@ def funnel_rows(funnel: Funnel) -> list[tuple[str, str, str]]:
         f"{funnel.kept - funnel.verified} waiting.",
     }
     skipped = {
+        "collect": "No episodes.",
         "construct": "No drafts.",
         "screen": "No model has screened the items." + f" {flagged}" * bool(funnel.flagged),
         "curate": "No person has reviewed the items.",

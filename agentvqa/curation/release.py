@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from agentvqa import rows
 from agentvqa.benchmark import AGENTVQA
-from agentvqa.curation.decisions import Standing, content_of, read_standings
+from agentvqa.curation.decisions import Standing, read_standings
 from agentvqa.curation.draft import Draft, faults
 from agentvqa.curation.draft_records import record_of
 from agentvqa.curation.duplicates import exact_key
@@ -19,13 +19,13 @@ from agentvqa.curation.funnel import Findings, Funnel, count_funnel, funnel_rows
 from agentvqa.views import SOURCE
 from vqa_harness.console import progress
 from vqa_harness.errors import InputError, some
-from vqa_harness.files import digest_of, json_line, write_bytes
+from vqa_harness.files import append_line, digest_of, read_log
 from vqa_harness.releases.export import ROWS_PER_SHARD
 from vqa_harness.releases.manifest import MANIFEST, Manifest
 from vqa_harness.releases.writing import Shard, seal, write_shard
 from vqa_harness.repos import LocalRepo, checksum
 
-RELEASED = "released.jsonl"
+RELEASES = "releases.jsonl"
 _COMMAND = "build"
 _ABOUT = {
     "demo": "These demo items are simulated, unreviewed by people, and not the paper's items.",
@@ -50,16 +50,14 @@ def write_release(
     standings = read_standings(work)
     if origin == "demo" and any(standing.decisions for standing in standings.values()):
         raise InputError(f"The demo set is labelled unreviewed, but {work} holds decisions.")
-    first = next(iter(standings.values()))
-    mark = "demo" if origin == "demo" else content_of((*first.earlier, first.draft)[0])
-    _check_replaceable(out, mark)
+    _check_replaceable(work, out, origin)
 
     findings = read_findings(work, standings)
     chosen, left_out = _choose(standings, findings, only, drop_flagged)
     if not chosen:
         raise InputError(f"No item is left to release ({_listed(left_out)}). Review more of them.")
     funnel = count_funnel(work, standings, findings)
-    made_by = {"command": _COMMAND, "work": mark, "funnel": asdict(funnel), "left_out": left_out}
+    made_by = {"command": _COMMAND, "funnel": asdict(funnel), "left_out": left_out}
     named = _named([standing.draft for standing in chosen])
 
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -75,9 +73,10 @@ def write_release(
             about=f"{_ABOUT[origin]}\n\n{_story(funnel, findings, chosen, left_out)}",
             other_files=media,
         )
+        episodes = {item_id: draft.id for item_id, draft in named.items()}
+        noted = {"out": str(out), "manifest": checksum(staged / MANIFEST), "episodes": episodes}
+        append_line(work / RELEASES, noted)
         _move_in(staged, out)
-    lines = (json_line({"id": name, "episode": draft.id}) for name, draft in named.items())
-    write_bytes(work / RELEASED, b"".join(lines))
     return manifest
 
 
@@ -175,13 +174,18 @@ def _as_text(cell: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(cell.split()))
 
 
-def _check_replaceable(out: Path, mark: str) -> None:
+def _check_replaceable(work: Path, out: Path, origin: str) -> None:
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
-    manifest = Manifest.read(LocalRepo.at(out), "agentvqa") if (out / MANIFEST).exists() else None
-    made_by = manifest.made_by if manifest else {}
-    if not manifest or (made_by.get("command"), made_by.get("work")) != (_COMMAND, mark):
-        raise InputError(f"{out} holds something other than this build. Choose an empty folder.")
+    foreign = InputError(f"{out} holds something other than this build. Choose an empty folder.")
+    if not (out / MANIFEST).is_file():
+        raise foreign
+    manifest = Manifest.read(LocalRepo.at(out), "agentvqa")
+    written = {line["manifest"] for _, line in read_log(work / RELEASES)}
+    # The demo set comes from a new work folder each time.
+    is_demo = origin == manifest.origin == "demo" and manifest.made_by.get("command") == _COMMAND
+    if not is_demo and checksum(out / MANIFEST) not in written:
+        raise foreign
     files = {path.relative_to(out).as_posix(): path for path in out.rglob("*") if not path.is_dir()}
     del files[MANIFEST]
     if theirs := [

@@ -91,6 +91,8 @@ def browser_page():
         page = browser.new_page(viewport={"width": 1366, "height": 800})
         page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda said: "Content Security" in said.text and errors.append(said.text))
+        page.on(
+            "console", lambda said: "Content Security" in said.text and errors.append(said.text)
+        )
         yield page
     assert errors == []

@@ -34,7 +34,7 @@ function ask({ item, ticket, trouble }) {
     optionList(item, { choose }),
     el("h3", {}, "Note"),
     note,
-  ], [submit, button("No one right option", "?", () => send(null)), button("Note", "/", () => note.focus())]);
+  ], [submit, button("No one right option", "?", () => send(null)), button("Note", "/", () => note.focus(), "small")]);
   viewer.show(item);
   viewer.mark({ pick: choose });
 }

@@ -42,13 +42,12 @@ export function notify(message) {
   Object.assign(byId("notice"), { textContent: message, hidden: !message });
 }
 
-let busy = false;
-
 // Sends one request at a time, so a second key press cannot land on an item not yet seen.
 // `shown` gets the answer. If the page was out of date, `refresh` brings it up to date.
 export async function call(action, body, shown, refresh) {
-  if (busy) return;
-  busy = true;
+  const { classList } = document.body;
+  if (classList.contains("busy")) return;
+  classList.add("busy");
   let response, answer;
   try {
     response = await fetch(`/api/${action}`, {
@@ -60,7 +59,7 @@ export async function call(action, body, shown, refresh) {
   } catch {
     return notify("The server does not answer. Start it again with the same command, and try again.");
   } finally {
-    busy = false;
+    classList.remove("busy");
   }
   if (response.ok) return shown(answer);
   if (response.status === 409 && refresh) await refresh();

@@ -11,7 +11,8 @@ const MAX_FIT_SCALE = 2;
 const SHARP_SCALE = 3;
 const PAN_PX = 80;
 const DRAG_PX = 3;
-const TARGET_RGBA = [18, 216, 106, 85];
+const TARGET_RGBA = [0, 235, 100, 255];
+const RIM_SHARE = 1 / 500;
 const PANS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -249,11 +250,17 @@ class Viewer {
   #targetCanvas() {
     const { size, target: { box: [left, top, right, bottom], runs } } = this.#item;
     const [width, height] = [right - left, bottom - top];
-    const pixels = new ImageData(width, height);
+    const mask = new Uint8Array(width * height);
     let start = 0;
-    (runs ?? [0, width * height]).forEach((length, index) => {
-      if (index % 2) for (let n = start; n < start + length; n++) pixels.data.set(TARGET_RGBA, 4 * n);
-      start += length;
+    (runs ?? [0, mask.length]).forEach((length, index) => mask.fill(index % 2, start, (start += length)));
+    // Only its rim is drawn, as a tint would change the colour that a question may ask about.
+    const rim = Math.ceil(Math.max(...size) * RIM_SHARE);
+    const isOn = (x, y) => x >= 0 && x < width && mask[y * width + x];
+    const pixels = new ImageData(width, height);
+    mask.forEach((on, n) => {
+      const [x, y] = [n % width, Math.floor(n / width)];
+      const isInner = isOn(x - rim, y) && isOn(x + rim, y) && isOn(x, y - rim) && isOn(x, y + rim);
+      if (on && !isInner) pixels.data.set(TARGET_RGBA, 4 * n);
     });
     const canvas = el("canvas.target", { width, height });
     canvas.getContext("2d").putImageData(pixels, 0, 0);
