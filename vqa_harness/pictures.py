@@ -84,6 +84,8 @@ def encode_within(
     longest = max((max(image.size) for image in images), default=1)
     # One scale for all, so that images of one size keep sharing their coordinates.
     scale = min([1.0, *(side / longest for side in sides if side)])
+    if limits.max_patches:
+        scale = min([scale, *(_patch_scale(image.size, *limits.max_patches) for image in images)])
     while True:
         pictures = tuple(encode(_scaled(image, scale), encoding) for image in images)
         excess = _excess(pictures, limits)
@@ -99,6 +101,13 @@ def encode_within(
         f"shrunk from {before.width}×{before.height} to {after.width}×{after.height} "
         "to fit the provider's limits",
     )
+
+
+def _patch_scale(size: Size, patch_px: int, most: int) -> float:
+    """The largest scale, up to 1, at which so many patches cover an image."""
+    width, height = size
+    grids = ((across, most // across) for across in range(1, most + 1))
+    return min(1.0, max(min(a * patch_px / width, d * patch_px / height) for a, d in grids))
 
 
 def _scaled(image: Image.Image, scale: float) -> Image.Image:

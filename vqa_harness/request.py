@@ -57,3 +57,5 @@ class MediaLimits:
     # (count, side): a request with more images than the count has this limit on their sides.
     crowded_side_px: tuple[int, int] | None = None
     takes_video: bool = False
+    # (side, count): an image may be covered by at most so many squares of this side.
+    max_patches: tuple[int, int] | None = None

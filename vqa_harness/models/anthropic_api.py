@@ -64,10 +64,12 @@ class AnthropicModel:
             settings, base_url=self._endpoint.base_url, max_tokens=self._max_tokens
         )
         # Above this size the API shrinks an image without a word, and pixels lose their meaning.
+        tier = claude_tier(settings.name)
         self.limits = replace(
             LIMITS,
             max_images=settings.max_images or LIMITS.max_images,
-            max_side_px=claude_tier(settings.name).square_side_px,
+            max_side_px=tier.max_side_px,
+            max_patches=(tier.patch_px, tier.max_patches),
         )
         self._parameters = options.merged(_parameters(settings), settings.extra_body)
 

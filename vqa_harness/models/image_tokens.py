@@ -15,11 +15,6 @@ class Patches:
     max_side_px: int
     tokens_per_patch: float = 1.0
 
-    @property
-    def square_side_px(self) -> int:
-        """The longest side at which an image of any shape is left as it is."""
-        return min(self.max_side_px, math.isqrt(self.max_patches) * self.patch_px)
-
     def tokens(self, width: int, height: int) -> int:
         long, short = max(width, height), min(width, height)
         for side in range(min(long, self.max_side_px), 0, -1):

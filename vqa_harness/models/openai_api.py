@@ -31,7 +31,7 @@ GPT_REASONING_TOKENS = 100_000
 REASONING_TOKENS = 32_768
 PLAIN_TOKENS = 8_192
 # OpenAI refuses an image of over 30,000 patches of 32 px, and a request of over 512 MB.
-OPENAI_LIMITS = MediaLimits(max_images=500, max_side_px=173 * 32, max_total_bytes=380_000_000)
+OPENAI_LIMITS = MediaLimits(max_images=500, max_patches=(32, 30_000), max_total_bytes=380_000_000)
 
 _RESERVED = {
     **dict.fromkeys(("model", "messages", "stream", "n")),

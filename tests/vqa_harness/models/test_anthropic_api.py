@@ -71,3 +71,17 @@ def test_images_are_sent_at_a_size_that_the_api_leaves_alone(size, name, side, p
     assert max(sent.width, sent.height) <= side
     assert math.ceil(sent.width / 28) * math.ceil(sent.height / 28) <= patches
     assert bool(notes) == ((sent.width, sent.height) != size)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "sent_size"),
+    [
+        ("claude-opus-4-8", (1080, 2400), (1080, 2400)),
+        ("claude-opus-4-8", (3840, 2160), (2576, 1449)),
+        ("claude-haiku-4-5", (1920, 1080), (1456, 819)),
+        ("claude-haiku-4-5", (2000, 1500), (1269, 952)),
+    ],
+)
+def test_images_lose_no_more_than_in_anthropics_own_examples(name, size, sent_size):
+    (sent,), _ = encode_within([Image.new("L", size)], "jpeg", opened(f"anthropic:{name}").limits)
+    assert (sent.width, sent.height) == sent_size
