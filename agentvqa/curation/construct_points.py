@@ -113,14 +113,16 @@ class Pointer:
         unused = rng.sample(self._neighbours, len(self._neighbours))
         # Neighbours get near misses too, or a close pair of options would mark the right one.
         misses = [self._target_misses]
+        # Among near misses alone, the right point would be the only one that is on anything.
+        misses_left = count // 2
         for _ in range(TRIES):
             if len(chosen) == count:
                 break
-            if unused and rng.random() < ON_NEIGHBOUR_SHARE:
+            if unused and (misses_left <= 0 or rng.random() < ON_NEIGHBOUR_SHARE):
                 pool, its_misses = unused.pop()
                 misses.append(its_misses)
             else:
-                pool = rng.choice(misses)
+                pool, misses_left = rng.choice(misses), misses_left - 1
             if pool:
                 point = rng.choice(pool)
                 gaps = (math.dist(point, other) for other in (*taken, *chosen))

@@ -15,6 +15,8 @@ from vqa_harness.errors import InputError
 
 OWN_PAGES = Path(__file__).with_name("pages")
 ATTEMPTS = 60
+# Pages take turns, but one that yields no question of a kind gives way to any other.
+ATTEMPTS_ON_DUE_PAGE = 4
 MAX_TABS = 12
 MAX_LABEL_CHARS = 50
 MAX_TWINS = 2
@@ -160,7 +162,8 @@ class _Tabs:
 
     def kind(self, question: Question) -> Kind:
         def ask(turn: Turn) -> Shot | None:
-            url, device = turn.rng.choice(self._views)
+            is_due = turn.attempt < ATTEMPTS_ON_DUE_PAGE
+            url, device = turn.deal(self._views) if is_due else turn.rng.choice(self._views)
             try:
                 tab = self._tab(url, device)
                 _scroll(tab, turn.rng)

@@ -42,6 +42,7 @@ class Turn:
     seed: str
     count: int
     rng: random.Random
+    attempt: int = 0
 
     def deal(self, answers: Sequence[T]) -> T:
         """The answer to build a scene for.
@@ -118,9 +119,9 @@ def _new_episode(
     names = list(source.kinds)
     for kind in names[first:] + names[:first]:
         kind_seed = f"{source.name}/{seed}/{kind}"
-        turn = Turn(kind_seed, count, random.Random(f"{kind_seed}/{index}"))
-        for _ in range(source.attempts):
-            if shot := source.kinds[kind](turn):
+        rng = random.Random(f"{kind_seed}/{index}")
+        for attempt in range(source.attempts):
+            if shot := source.kinds[kind](Turn(kind_seed, count, rng, attempt)):
                 episode = _stored(folder, shot, _id(source, seed, index), source, kind)
                 if _content(episode.to_json(folder)) not in asked:
                     return episode
