@@ -12,7 +12,6 @@ class Finding:
 
     kind: Literal["missing", "extra"]
     centre: Point
-    radius: float
 
     def __str__(self) -> str:
         return f"something {self.kind} near ({self.centre[0]:.0f}, {self.centre[1]:.0f})"

@@ -186,6 +186,6 @@ class PhotoJob:
             f"{about(self._items)}\n\n`{MODEL}` repainted the pictures, and an automatic check "
             f"compared each with its scene. Of {len(states)} items, {counts['passed']} passed and "
             f"are here, {counts['failed']} failed the check every time, {counts['refused']} were "
-            f"refused by the service, and {counts['rejected']} were rejected by the release's maker."
+            f"refused by the service, and its maker rejected {counts['rejected']}."
         )
         seal(ACTIVEVISION, self._out, shards, origin="generated", made_by=self._made_by, about=text)
