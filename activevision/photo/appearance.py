@@ -17,6 +17,7 @@ LEARNING_RATE = 0.02
 WEIGHT_DECAY = 0.002
 # A picture is mostly ground, and a false alarm anywhere in it costs a repainting.
 GROUND_WEIGHT = 2.0
+DOUBT = 0.5
 
 
 def describe(photo: Image.Image) -> Field:
@@ -87,6 +88,9 @@ class Classifier:
 
     def _gradients(self, pixels: Field, labels: NDArray[np.int8]) -> list[Field]:
         hidden, error = self._forward(pixels)
+        belief = error[np.arange(len(labels)), labels]
         error[np.arange(len(labels)), labels] -= 1
+        # A thing that looks just like ground may be missing, and must not be learnt by heart.
+        error *= np.where(labels > 0, belief**DOUBT, 1)[:, None]
         back = (error @ self._weights[1].T) * (hidden > 0)
         return [pixels.T @ back, hidden.T @ error, back.sum(0), error.sum(0)]

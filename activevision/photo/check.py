@@ -153,4 +153,4 @@ def _patches(mask: Mask) -> Iterator[tuple[float, tuple[float, float]]]:
         np.bincount(numbered[rows, columns], v, count + 1)[1:] for v in (None, columns, rows)
     )
     for area, x, y in zip(areas, xs, ys, strict=True):
-        yield float(area), (2 * x / area, 2 * y / area)
+        yield float(area), (float(2 * x / area), float(2 * y / area))

@@ -24,7 +24,7 @@ QUESTION = (
     "are sealed in all the way round by lines and dots. An area that leaks out through a gap, "
     "however narrow, is part of the outside, and the outside is not counted. Two areas with a gap "
     "between them are one area, and a loose line or dot inside an area does not divide it. Ignore "
-    "texture and shadows. How many sealed areas are there?"
+    "colour, texture and shadows. How many sealed areas are there?"
 )
 
 

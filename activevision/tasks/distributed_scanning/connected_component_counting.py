@@ -20,7 +20,8 @@ QUESTION = (
     "The picture shows round dots and lines. Every line runs from one dot to another, and no lines "
     "cross. Two dots are in the same group if you can get from one to the other along lines, by "
     "way of any other dots. Lying close together does not join two dots, and a line does not join "
-    "a dot that it only passes. Ignore texture and shadows. How many separate groups are there?"
+    "a dot that it only passes. Ignore colour, texture and shadows. How many separate "
+    "groups are there?"
 )
 
 
