@@ -1,4 +1,4 @@
-"""The time, memory and size of a run's page, at 1,000 items and at 10,000.
+"""The CPU time, memory and size of a run's page, at 1,000 items and at 10,000.
 
     python benchmarks/report.py
 
@@ -58,9 +58,7 @@ def main() -> None:
             seconds, peak_mb = json.loads(subprocess.check_output([sys.executable, __file__, path]))
             peaks.append(peak_mb)
             page_mb = (path / REPORT).stat().st_size / 1e6
-            print(
-                f"{size:>6} items: {seconds:.1f} s of CPU, peak {peak_mb:.0f} MB, page {page_mb:.1f} MB"
-            )
+            print(f"{size:>6} items: {seconds:.1f} s, peak {peak_mb:.0f} MB, page {page_mb:.1f} MB")
     print(f"Peak at {SIZES[1]} over peak at {SIZES[0]}: {peaks[1] / peaks[0]:.2f}")
 
 

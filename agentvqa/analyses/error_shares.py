@@ -23,6 +23,12 @@ from vqa_harness.statistics.association import cohens_kappa
 
 ALL = "all"
 
+_PARTIAL = " The rest may differ, since errors are labelled in the run's order."
+_IN_THE_PAPER = (
+    "The paper's commonest kinds, for one model: grounding in web (78%), misread state in games "
+    "(71%), spatial confusion in robotics (65%), viewpoint in spatial (62%) and motion in "
+    "egocentric (39%)."
+)
 _SHARE = Column("share", "Share", "share", ranged=True)
 _LABELLER = Column("model_labelled_by", "Model-labelled by")
 _SHARES = (
@@ -59,7 +65,8 @@ def error_kinds(runs: Sequence[Run]) -> Section:
             rows = [(*row, run.label, labeller) for row in _shares(wrong, labels)]
             name = f"error_kinds_{len(tables) + 1}" if tables else "error_kinds"
             title = f"{run.label}, model-labelled by {labeller}"
-            tables.append(Table(name, title, _SHARES, rows, drawn=_SHARE))
+            note = _IN_THE_PAPER * (run.origin == "published")
+            tables.append(Table(name, title, _SHARES, rows, note, _SHARE))
             pairs = [(str(labels[i].kind), str(person[i].kind)) for i in person if i in labels]
             checked = "No person has checked those labels: `errors --sample` starts that."
             if pairs:
@@ -70,6 +77,8 @@ def error_kinds(runs: Sequence[Run]) -> Section:
                 f"{run.label}: the commonest kind is {rows[0][1]}, at "
                 f"{with_span(rows[0][2], 'share')}. Of {counted(len(wrong), 'wrong answer')}, "
                 f"{len(labels):,} are model-labelled, by {labeller}. {checked}"
+                + _PARTIAL
+                * (len(labels) < len(wrong))
             )
     if agreements:
         title = "Agreement with a person"

@@ -77,7 +77,7 @@ def letter_bias(runs: Sequence[Run]) -> Section:
         "How often each letter is picked, as it was shown. The tick is a model with the same right "
         "answers that spreads its wrong ones evenly. --rotate-options averages a bias out."
     )
-    folded = len(runs) > 1
+    folded = len({row[0] for row in rows}) > 1
     table = Table("letters", "Letters picked", _COLUMNS, rows, "", _PICKED, _EVEN, folded)
     return Section("Letter bias", about, findings, tables=[table] if rows else [])
 

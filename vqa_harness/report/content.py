@@ -105,7 +105,7 @@ class Axis:
 class Series:
     """`run` is the label of the run whose colour it takes.
 
-    `fit` is an intercept and a slope, and `names` are written beside the points.
+    `fit` is an intercept and a slope, and `names` are those of the points.
     """
 
     label: str

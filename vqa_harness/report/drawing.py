@@ -42,6 +42,11 @@ def bar_scale(table: Table) -> Scale | None:
     return _linear(values, table.drawn.unit, 0, 100, MAX_BAR_TICKS)
 
 
+def whole_scale() -> Scale:
+    """From 0% to 100%, so that a low score looks low."""
+    return _linear([1], "share", 0, 100, MAX_BAR_TICKS)
+
+
 def plot_scales(plot: Plot) -> tuple[Scale, Scale]:
     left, top, right, bottom = PLOT_AREA_PX
     xs = [x for series in plot.series for x, _ in series.points]

@@ -117,12 +117,12 @@ def _values(table: Table, row: Sequence[Cell]) -> list[object]:
 
 
 def _markdown_table(table: Table) -> str:
-    columns = table.columns
+    columns = [column for column in table.columns if column.on_page]
     lines = [
         [column.title for column in columns],
         ["---" if column.unit == "text" else "---:" for column in columns],
         *(
-            [_plain(with_span(cell, c.unit)) for c, cell in zip(columns, row, strict=True)]
+            [_plain(with_span(table.cell(row, column), column.unit)) for column in columns]
             for row in table.rows
         ),
     ]

@@ -85,12 +85,13 @@ def _finding(paper: Paper, run: Run, group: str | None, own_items: Sequence[Tall
     above = sum(figure.value > own["score"] + ROUNDING for figure in theirs)
     inside = sum(own["ci_low"] <= figure.value <= own["ci_high"] for figure in theirs)
     items = paper.group_items[group] if group else paper.items
-    departures = run.ablations + ["its own prompt"] * bool(run.info.settings.get("prompt"))
-    return (
-        f"{run.label} scores {written(own['score'], 'share')}{f' in {group}' if group else ''}. "
-        f"Of the {len(theirs)} published figures, it is below {above}, and its interval holds "
-        f"{inside}."
-        + f" It scored only {own['n']:,} of their {items:,} items, so this is not like for like."
-        * (own["n"] < items)
-        + f" It departs from their protocol: {listed(departures)}." * bool(departures)
+    finding = (
+        f"{run.label} scores {written(own['score'], 'share')}{f' in {group}' if group else ''}. Of "
+        f"the {len(theirs)} published figures, it is below {above}, and its interval "
+        f"holds {inside}."
     )
+    if own["n"] < items:
+        finding += f" It scored only {own['n']:,} of their {items:,} items: not like for like."
+    if departures := run.ablations + ["its own prompt"] * bool(run.info.settings.get("prompt")):
+        finding += f" It departs from their protocol: {listed(departures)}."
+    return finding

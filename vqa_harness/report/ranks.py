@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -115,7 +116,7 @@ def rank_agreement(benchmark: Benchmark[Any], runs: Sequence[Run], other: OtherS
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _model(row: Row) -> str:
@@ -211,8 +212,8 @@ def _finding(field: _Field, row: Sequence[Cell]) -> str:
 def _plot(
     benchmark: Benchmark[Any], field: _Field, heading: str, theirs: Mapping[str, float]
 ) -> Plot:
-    points = [(theirs[m], Interval(s[OVERALL])) for m, s in field.scores.items() if m in theirs]
+    models = [model for model in field.scores if model in theirs]
+    points = [(theirs[model], Interval(field.scores[model][OVERALL])) for model in models]
+    series = Series(field.words, "", points, joined=False, names=models)
     title = f"{benchmark.title} against {heading}"
-    return Plot(
-        title, Axis(heading, "number"), SCORE_AXIS, [Series(field.words, "", points, False)]
-    )
+    return Plot(title, Axis(heading, "number"), SCORE_AXIS, [series])

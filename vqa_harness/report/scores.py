@@ -43,6 +43,7 @@ _SCORES = (
     Column("seconds_per_reply", "Time a reply", "seconds"),
     Column("cost", "Cost", "dollars"),
     Column("complete", "Complete"),
+    Column("origin", "Origin", on_page=False),
 )
 
 
@@ -71,6 +72,7 @@ def scores(runs: Sequence[Run]) -> Section:
                 *(run.label, run.score, run.summary["n"], run.summary["chance"], run.kind),
                 *(run.for_each_reply("cost"), run.for_each_reply("seconds"), run.summary["cost"]),
                 "yes" if run.summary["complete"] else "no",
+                run.origin,
             )
             for run in ranked(members)
         ]

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import math
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,8 +19,8 @@ PICTURES_BYTES = 10_000_000
 # No picture that a run stored is as large.
 MAX_FILE_BYTES = 2_000_000
 QUALITY = 55
-# About this share of a stored picture's bytes is left at that quality.
-BYTES_AT_QUALITY = 0.85
+# A picture's bytes grow with about this power of its side.
+BYTES_POWER = 1.5
 MASK_SIDE_PX = 96
 
 
@@ -51,15 +50,14 @@ def thumbnail(file: Path, most_bytes: int) -> str | None:
         image = pictures.peek(data)
         if image.format != "JPEG":
             return None
-        size, expected = image.size, len(data) * BYTES_AT_QUALITY
+        size = image.size
         while len(data) > most_bytes and max(size) > 1:
-            scale = min(math.sqrt(most_bytes / expected), 1) * pictures.SHRINK_MARGIN
+            scale = min((most_bytes / len(data)) ** (1 / BYTES_POWER), pictures.SHRINK_MARGIN)
             size = max(int(size[0] * scale), 1), max(int(size[1] * scale), 1)
             # JPEG decodes at a half or a quarter of its size in as much less time.
             image.draft("RGB", size)
             smaller = pictures.as_rgb(image).resize(size, Image.Resampling.HAMMING)
             data = pictures.encode(smaller, "jpeg", QUALITY).data
-            expected = len(data)
     except (InputError, OSError, SyntaxError):
         return None
     return _data_url("jpeg", data)

@@ -104,6 +104,7 @@ def _lead(runs: Sequence[Run], pairs: Sequence[Comparison]) -> Verdict:
         )
         + " Runs that share only some items are compared on those." * partial,
     ]
+    sentences.append(_cheapest([best, *groups[_LEVEL]]))
     if not others:
         headline = f"Only {best.label} has a score"
     elif groups[_BEHIND] or groups[_APART]:
@@ -115,6 +116,18 @@ def _lead(runs: Sequence[Run], pairs: Sequence[Comparison]) -> Verdict:
     else:
         headline = f"{best.label} is ahead"
     return Verdict(headline, list(filter(None, sentences)))
+
+
+def _cheapest(runs: Sequence[Run]) -> str:
+    """Among runs that cannot be told apart, cost is left to choose by, if every cost is known."""
+    costs = {run: cost for run in runs if (cost := run.for_each_reply("cost"))}
+    if len(costs) < len(runs) or len(set(costs.values())) < 2:
+        return ""
+    run = min(costs, key=costs.__getitem__)
+    return (
+        f"Of the {len(runs)} that cannot be told apart, {run.label} costs the least: "
+        f"{written(costs[run], 'dollars')} a reply."
+    )
 
 
 def _names(runs: Sequence[Run]) -> str:

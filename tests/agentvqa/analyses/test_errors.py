@@ -68,7 +68,8 @@ def test_the_budget_holds_across_starts_and_nothing_is_asked_twice(run):
 def test_a_failure_or_an_unreadable_label_is_no_kind_and_is_asked_again(run, mishap):
     mishaps = [mishap]
     with openai_server(lambda body: mishaps.pop() if mishaps else labeller(body)) as server:
-        assert sort(run, server).exit_code == 1
+        result = sort(run, server)
+        assert (result.exit_code, "The rest may differ" in result.stdout) == (1, True)
         assert report(run).tables["error_kinds"][0]["n"] == 4
         assert "Cost: unknown" in sort(run, server).stdout
     assert (len(server.requests), report(run).tables["error_kinds"][0]["n"]) == (6, 5)

@@ -31,7 +31,11 @@ def test_a_clear_gap_is_named_with_its_exact_p(run):
 
 
 def test_a_small_gap_cannot_be_told_and_says_how_many_items_would(run):
-    found = report(run("a", lambda k: k < 20), run("b", lambda k: 5 <= k < 23))
+    found = report(
+        run("a", lambda k: k < 20, each={"cost": 2}),
+        run("b", lambda k: 5 <= k < 23, each={"cost": 1}),
+    )
+    assert "openai:b costs the least: $1.00 a reply" in found.verdict
     pair = found.row("comparisons", verdict="cannot tell")
     # Connor's formula gives 626 for 5 wins and 3 losses in 40, before any continuity correction.
     assert 626 < pair["items_needed"] < 700
@@ -73,6 +77,12 @@ def test_runs_that_share_some_items_are_compared_on_those_and_say_so(run):
     assert (pair["first"], pair["n"], pair["difference"]) == ("openai:b", 10, 1)
     assert "on the 10 items that both scored" in found.findings["Comparisons"][0]
     assert "It is behind openai:b, on the items that they share" in found.verdict
+
+
+def test_an_item_that_a_set_holds_twice_is_paired_once(run):
+    twice = [*ITEMS, replace(ITEMS[0], id="again")]
+    pair = report(run("a", lambda k: k < 1, twice), run("b", lambda k: False, twice)).row("pairs")
+    assert (pair["wins"], pair["first_score"]) == (1, 1 / 40)
 
 
 def test_a_failed_request_is_not_a_lost_item(run, tmp_path):

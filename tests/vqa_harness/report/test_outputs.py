@@ -189,11 +189,11 @@ def test_pictures_shrink_to_their_budget_and_small_ones_stay_as_they_are(tmp_pat
     monkeypatch.setattr(thumbnails, "PICTURES_BYTES", 30_000)
     items = [replace(item, picture=f"{min(k, 1)}.jpg") for k, item in enumerate(ITEMS)]
     run = write_run(tmp_path / "a", items, right_on(bool))
-    noise = np.random.default_rng(0).integers(0, 255, (400, 640, 3), dtype=np.uint8)
+    noise = np.random.default_rng(0).integers(0, 255, (25, 40, 3), dtype=np.uint8)
     (run / "0.jpg").write_bytes(small_picture(Image.open(io.BytesIO(png((90, 60))))))
-    (run / "1.jpg").write_bytes(small_picture(Image.fromarray(noise)))
+    (run / "1.jpg").write_bytes(small_picture(Image.fromarray(noise).resize((640, 400))))
     shown = [item["picture"] for item in listed_items(report(run).page)]
-    assert 10_000 < sum(len(base64.b64decode(each.partition(",")[2])) for each in shown) <= 30_000
+    assert 15_000 < sum(len(base64.b64decode(each.partition(",")[2])) for each in shown) <= 30_000
     assert decoded(shown[0]).size == (90, 60)
 
 

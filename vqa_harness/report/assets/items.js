@@ -2,6 +2,7 @@
 "use strict";
 
 const PAGE_SIZE = 24;
+const SHORT_READING = 5;
 const SVG = "http://www.w3.org/2000/svg";
 const OUTCOMES = { right: "Right", wrong: "Wrong", unreadable: "No readable answer", failed: "Failed request" };
 const byId = (id) => document.getElementById(id);
@@ -90,7 +91,8 @@ function replyBlock(item, reply) {
     reply.workspace && `transcript and files in ${reply.workspace}`,
   ].filter(Boolean);
   const read = reply.reading === undefined ? "Nothing was read" : `Read as ${reply.reading}`;
-  const folded = (title, text) => text && html("details", {}, html("summary", {}, title), html("pre", {}, text));
+  const prompt = item.prompts[reply.prompt] ?? "The page has no room for this prompt. The run folder holds it.";
+  const folded = (title, text, isOpen) => text && html("details", isOpen ? { open: "" } : {}, html("summary", {}, title), html("pre", {}, text));
   return html("div", { class: "reply" },
     html("div", { class: "result" }, runName(reply.run), html("b", { class: reply.outcome }, OUTCOMES[reply.outcome])),
     html("pre", { class: "raw" }, reply.error ?? reply.reply),
@@ -98,7 +100,8 @@ function replyBlock(item, reply) {
     reply.kind && html("p", {}, html("b", {}, spaced(reply.kind)), ` (model-labelled by ${reply.labeller}): ${reply.reason}`),
     facts.length > 0 && html("p", { class: "note" }, facts.join(" · ")),
     folded("Reasoning", reply.reasoning),
-    folded("Prompt", item.prompts[reply.prompt] ?? "The page has no room for this prompt. The run folder holds it."));
+    // The first prompt is open if it holds more than the question, such as the goal of an episode.
+    folded("Prompt", prompt, reply === item.replies[0] && prompt !== item.question));
 }
 
 function pictureSide(item) {
@@ -107,6 +110,7 @@ function pictureSide(item) {
   const show = (source) => side.replaceChildren(...[
     picture(item, source, item.replies, 0.017),
     plain && solved && button(source === solved ? "Hide the solution" : "Show the solution", () => show(source === solved ? plain : solved)),
+    (item.box || item.points.length > 0) && html("p", { class: "note" }, "Green is right, and red is a wrong pick. Each small dot is the point itself."),
     item.full.picture && html("p", {}, html("a", { href: source, target: "_blank" }, "Open at full size")),
   ].filter(Boolean));
   show(solved ?? plain);
@@ -142,9 +146,10 @@ function result(item, run, counts) {
   const [only, ...others] = Object.keys(counts);
   let [kind, text] = [others.length ? "mixed" : only, OUTCOMES[only]];
   const tried = total(counts) - (counts.failed ?? 0);
+  const { reading } = item.replies.find((reply) => String(reply.run) === run);
   if (tried && total(counts) > 1) text = `${counts.right ?? 0} of ${tried} right`;
-  else if (only === "wrong") text = `Wrong: ${item.replies.find((reply) => String(reply.run) === run).reading}`;
-  return html("span", { class: "result" }, setup.runs.length > 1 ? runName(run) : `Answer: ${item.answer}`, html("b", { class: kind }, text));
+  else if (only === "wrong" && reading.length <= SHORT_READING) text = `Wrong: ${reading}`;
+  return html("span", { class: "result" }, setup.runs.length > 1 ? runName(run) : html("span", {}, `Answer: ${item.answer}`), html("b", { class: kind }, text));
 }
 
 function card(item, index) {
