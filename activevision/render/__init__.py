@@ -6,14 +6,14 @@ from PIL import Image
 
 from activevision.render import scaffold
 from activevision.scene import Scene
+from vqa_harness import lazy
 from vqa_harness.errors import InputError, unknown_name
 
 
 def _material(scene: Scene) -> Image.Image:
     # Imported when used, because it needs SciPy.
-    from activevision.render import material
-
-    return material.paint(scene)
+    picture: Image.Image = lazy.load(f"{__name__}.material").paint(scene)
+    return picture
 
 
 STYLES: dict[str, Callable[[Scene], Image.Image]] = {

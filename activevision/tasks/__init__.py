@@ -1,10 +1,11 @@
 """The registry of tasks: a folder here is a family, and each file in it declares one `TASK`."""
 
-import importlib
 import pkgutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from vqa_harness import lazy
 
 if TYPE_CHECKING:
     from activevision.task import Task
@@ -24,7 +25,7 @@ class _Registry(Mapping[str, "Task[Any]"]):
     """Imports a task when it is asked for, so that listing names costs nothing."""
 
     def __getitem__(self, name: str) -> "Task[Any]":
-        task: Task[Any] = importlib.import_module(f"{__name__}.{FAMILY_OF[name]}.{name}").TASK
+        task: Task[Any] = lazy.load(f"{__name__}.{FAMILY_OF[name]}.{name}").TASK
         return task
 
     def __contains__(self, name: object) -> bool:

@@ -2,11 +2,12 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 import activevision
-from tests.support.commands import invoke
+from tests.support.commands import invoke, python
 
 RECIPE = {"seed": 4, "per_task": 7, "difficulty": 1, "style": "scaffold"}
 FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in RECIPE.items()]
@@ -73,3 +74,20 @@ def test_340_fresh_items_validate(tmp_path):
     )
     assert "340 generated items" in result.stdout
     assert invoke("activevision", "validate", tmp_path).exit_code == 0
+
+
+def test_threads_may_be_the_first_to_import_the_tasks(tmp_path):
+    program = (
+        "from concurrent.futures import ThreadPoolExecutor\n"
+        "from activevision import TASKS\n"
+        "print(len(list(ThreadPoolExecutor(17).map(TASKS.__getitem__, TASKS))))"
+    )
+    assert python(program, tmp_path) == "17"
+
+
+@pytest.mark.slow
+def test_the_gallery_in_the_docs_is_the_one_that_the_command_makes(tmp_path):
+    invoke("activevision", "gallery", "--out", tmp_path)
+    docs = Path(__file__).parents[2] / "docs"
+    assert (tmp_path / "gallery.md").read_text() == (docs / "gallery.md").read_text()
+    assert len(list(tmp_path.glob("gallery/*.webp"))) == 3 * 17
