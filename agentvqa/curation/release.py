@@ -142,7 +142,9 @@ def _write_shards(
 
     with progress(len(named), "item") as bar:
         for shard, ids in ids_of.items():
-            write_shard(out / shard.path, stored(ids), rows.features(frame_times=False))
+            write_shard(
+                out / shard.path, stored(ids), rows.features(frame_times=False).arrow_schema
+            )
     return list(ids_of), media
 
 

@@ -44,7 +44,7 @@ class Shard:
 
 def write_shard(path: Path, rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> None:
     """Write rows in constant memory. The file appears whole or not at all."""
-    schema, pending = getattr(schema, "arrow_schema", schema), iter(rows)
+    pending = iter(rows)
     with (
         replacing(path) as temporary,
         pq.ParquetWriter(temporary, schema, use_dictionary=False, write_statistics=False) as writer,
