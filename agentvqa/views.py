@@ -14,7 +14,7 @@ MIN_AREA_PX = 3136
 MAX_AREA_PX = 1_003_520
 
 _NUMBER = r"\s*(-?[0-9]{1,30}(?:\.[0-9]+)?)\s*"
-_PAIR = re.compile(rf"\[{_NUMBER},{_NUMBER}\]")
+POINT = re.compile(rf"\[{_NUMBER},{_NUMBER}\]")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class View:
         """The text with each of its points written in this view."""
         if self == SOURCE and size == sent:
             return text
-        return _PAIR.sub(
+        return POINT.sub(
             lambda pair: self.write((float(pair[1]), float(pair[2])), size, sent), text
         )
 
@@ -90,7 +90,7 @@ def view_for(model: str, base_url: str | None = None) -> View:
 
 
 def points_in(text: str) -> tuple[Point, ...]:
-    return tuple((float(a), float(b)) for a, b in _PAIR.findall(text))
+    return tuple((float(a), float(b)) for a, b in POINT.findall(text))
 
 
 def patch_size(size: Size) -> Size:
