@@ -3,9 +3,9 @@
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 import av
+import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from agentvqa import posing
@@ -58,13 +58,15 @@ def _webm_copy(file: Path, sha256: str) -> Path:
         av.open(written, "w", format="webm") as container,
     ):
         rate = source.average_rate or _USUAL_FPS
-        stream = cast(av.VideoStream, container.add_stream("libvpx", rate, _VP8_OPTIONS))
+        stream = container.add_stream("libvpx", rate, _VP8_OPTIONS)
         stream.width, stream.height = video_size(file)
         stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _MILLISECOND
         reformatter, last_ms = VideoReformatter(), -1
         for frame in filter(None, frames_of(source)):
             ms = last_ms + 1000 / rate if frame.pts is None else 1000 * frame.time
-            upright = av.VideoFrame.from_image(upright_image(frame, reformatter, file))
+            upright = av.VideoFrame.from_ndarray(
+                np.asarray(upright_image(frame, reformatter, file)), "rgb24"
+            )
             upright.pts = last_ms = max(round(ms), last_ms + 1)
             upright.time_base = _MILLISECOND
             container.mux(stream.encode(upright))

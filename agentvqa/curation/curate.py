@@ -44,7 +44,7 @@ class _Curation:
         with self._desk.current() as standings:
             wanted, step = body.optional("id", str), body.optional("step", int) or 0
             if wanted not in standings:
-                wanted, step = next(reversed(standings)), 1
+                wanted, step = list(standings)[-1], 1
             return self._view(standings, self._step(standings, str(wanted), step, body))
 
     def decide(self, body: Body) -> dict[str, Any]:

@@ -121,7 +121,7 @@ class _Server(socketserver.ThreadingTCPServer):
 
     def __init__(self, site: Site, port: int) -> None:
         self.site, self.acting, self.is_closed = site, threading.Lock(), False
-        shared = {f"/{path.name}": path for path in ASSETS.iterdir() if path.suffix != ".html"}
+        shared = {f"/{path.name}": path for path in ASSETS.iterdir() if path.suffix in _TYPES}
         self.files = shared | {"/": ASSETS / "page.html", "/page.js": site.script}
         super().__init__((LOOPBACK, port), _Handler)
 

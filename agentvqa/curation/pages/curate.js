@@ -83,15 +83,14 @@ function about() {
   const choice = (letter) => letter ?? "none";
   return [
     view.trouble && callout("bad", "The media do not open.", view.trouble),
-    STATUSES[status] && callout(...STATUSES[status]),
-    verifier && callout("bad", "", story(verifier)),
+    STATUSES[status] && callout(...STATUSES[status], verifier && story(verifier)),
     status === "open" && decisions.length > 0 && callout("plain", "Repaired.", "Keep it if it is right now."),
     flags.map((flag) => callout("", `${flag.name[0].toUpperCase()}${flag.name.slice(1)}.`, flag.evidence, twinOf(flag))),
     wording(item),
     optionList(item, { right: view.answer, given: verifier?.letter, remarks: { [view.answer]: "right" } }),
     view.acceptable.length > 0 && [el("h3", {}, "Also acceptable"), el("p.text", {}, view.acceptable.join("\n"))],
     opinions.length > 0 && table(
-      ["Model", "With media", "Blind"],
+      ["Model", "With media", "Blind, by order"],
       opinions.map(({ model, seeing, blind }) => [model, choice(seeing), blind.map((letter) => letter ?? "–").join("\u00a0")]),
     ),
     decisions.length > 0 && [el("h3", {}, "Decisions"), decisions.map(story)],
@@ -150,13 +149,15 @@ function repair(fields, takesFocus = true) {
   };
   const rows = fields.options.map((_, index) => {
     const letter = letterOf(index);
-    const isRight = el("input", {
-      type: "radio", name: "answer", checked: letter === fields.answer, ariaLabel: `${letter} is right`,
-      onchange: () => changed((fields.answer = letter)),
-    });
     const removal = Object.assign(button("×", "", () => remove(index), "small"), { ariaLabel: `Remove ${letter}` });
-    return el("div.line", {}, isRight, el("span.letter", {}, letter), area(`Option ${letter}`, fields.options, index), removal);
+    return el("div.line", {}, el("span.letter", {}, letter), area(`Option ${letter}`, fields.options, index), removal);
   });
+  const answer = el(
+    "select",
+    { ariaLabel: "Right option", onchange: () => changed((fields.answer = answer.value)) },
+    fields.options.map((_, index) => el("option", {}, letterOf(index))),
+  );
+  answer.value = fields.answer;
   const add = () => {
     fields.options.push("");
     repair(fields, false);
@@ -168,7 +169,8 @@ function repair(fields, takesFocus = true) {
   };
   draw([
     text("Goal", "goal"), text("Actions so far", "history"), text("Question", "question"),
-    el("h3", {}, "Options, with the right one marked"),
+    el("h3", {}, "Right option"), answer,
+    el("h3", {}, "Options"),
     rows,
     el("p", {}, fields.options.length < MAX_OPTIONS && button("Add an option", "", add, "small")),
     view.has_points && el("p.soft", {}, "Drag a point, or change its numbers."),

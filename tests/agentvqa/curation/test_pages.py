@@ -94,7 +94,7 @@ def test_both_stages_go_on_after_their_server_is_killed(tmp_path):
             assert statuses(work)["miskeyed"] == "disputed"
             page.goto(curating.address)
             press(page, then="bo answered C.")
-            press(page, "e", "Tab", "ArrowDown", "Control+Enter", then="ada repaired it.")
+            press(page, "e", "Tab", "c", "Control+Enter", then="ada repaired it.")
             press(page, "k", then="No item is undecided")
             page.goto(verifying.address)
             press(page, then="1 left")

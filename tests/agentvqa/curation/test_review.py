@@ -4,7 +4,7 @@ import io
 import json
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from agentvqa.curation.curate import curate_site
 from agentvqa.curation.decisions import REASONS, read_standings
@@ -125,6 +125,17 @@ def test_the_verifier_gets_the_same_bytes_whatever_the_key(tmp_path):
 
     assert seen("B", POINTING["target"].box) == seen("A", (290, 40, 310, 60))
     assert [statuses(tmp_path / answer)["one"] for answer in "BA"] == ["verified", "disputed"]
+
+
+def test_a_picture_arrives_upright_and_without_its_metadata(tmp_path):
+    add_draft(tmp_path, "one", images=("episodes/media/turned.jpg",), width=300, height=400)
+    tags = Image.Exif()
+    tags.update({ExifTags.Base.Orientation: 6, ExifTags.Base.ImageDescription: "key is B"})
+    scene(0).save(tmp_path / "episodes/media/turned.jpg", exif=tags, comment="key is B")
+    decide(tmp_path, "one", "keep")
+    with client_of(verify_site(tmp_path, "bo")) as page:
+        data = page.get(page.call("next")["item"]["stills"][0]["url"]).data
+    assert (Image.open(io.BytesIO(data)).size, b"key is B" in data) == ((300, 400), False)
 
 
 def test_a_disagreement_or_a_repair_sends_an_item_round_again(tmp_path):

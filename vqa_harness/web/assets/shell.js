@@ -81,7 +81,7 @@ export const memory = {
 
 const KEY_NAMES = { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc", " ": "Space" };
 
-export const isTyping = (event) => event.target.matches("input[type=text], textarea");
+export const isTyping = (event) => event.target.matches("input, textarea, select");
 
 document.addEventListener("keydown", (event) => {
   const isArrow = event.key?.startsWith("Arrow");
@@ -92,7 +92,7 @@ document.addEventListener("keydown", (event) => {
   if (isTyping(event) && !leavesField) return;
   if (event.target.matches("video") && (isArrow || key === "Space")) return;
   // Enter and Space belong to a button that was reached with Tab.
-  const isOwn = event.target.matches("button:not([aria-pressed=true]), input[type=radio]");
+  const isOwn = event.target.matches("button:not([aria-pressed=true])");
   if (isOwn && ["Enter", "Space"].includes(key)) return;
   const bound = [...document.querySelectorAll("button[data-key]:enabled")];
   const found = bound.find((element) => element.dataset.key === key);

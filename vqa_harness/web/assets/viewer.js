@@ -5,6 +5,7 @@ import { button, byId, el, fill, isTyping, letterOf, notify } from "/shell.js";
 const MARGIN_PX = 14;
 const CAPTION_PX = 20;
 const GAP_SHARE = 0.04;
+const EDGE_SHARE = 0.04;
 const ZOOM_STEP = 1.4;
 const MAX_SCALE = 16;
 const MAX_FIT_SCALE = 2;
@@ -74,6 +75,7 @@ class Viewer {
         const states = { chosen: letter === chosen, right: letter === right, live: pick || move, movable: move };
         for (const [state, isOn] of Object.entries(states)) mark.classList.toggle(state, Boolean(isOn));
         this.#place(mark, point);
+        this.#turnAway(mark, point, points);
         if (move) mark.onpointerdown = (event) => this.#drag(event, frame, point, (to) => move(option, number, to));
         return mark;
       }));
@@ -244,7 +246,15 @@ class Viewer {
   #place(mark, [x, y]) {
     const [width, height] = this.#item.size;
     Object.assign(mark.style, { left: percent((x + 0.5) / width), top: percent((y + 0.5) / height) });
-    mark.classList.toggle("low", y < 0.04 * height);
+  }
+
+  // A letter stands on the side away from the nearest point, so as not to cover it.
+  #turnAway(mark, point, points) {
+    const [x, y] = point;
+    const distance = (other) => Math.hypot(other[0] - x, other[1] - y);
+    const [nearest] = points.flat().filter((other) => other !== point).sort((a, b) => distance(a) - distance(b));
+    mark.classList.toggle("west", nearest?.[0] > x);
+    mark.classList.toggle("south", nearest?.[1] < y || y < EDGE_SHARE * this.#item.size[1]);
   }
 
   #targetCanvas() {
