@@ -26,6 +26,11 @@ class FreshPart:
     style: str
     task: str
 
+    @classmethod
+    def of(cls, items: ItemSet[Record], task: str) -> "FreshPart":
+        recipe = items.identity
+        return cls(recipe["seed"], recipe["per_task"], recipe["difficulty"], recipe["style"], task)
+
     @property
     def ids(self) -> Sequence[str]:
         return NumberedIds(f"{self.task}-s{self.seed}-d{self.difficulty}-", range(self.per_task))

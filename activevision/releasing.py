@@ -98,11 +98,10 @@ def about(items: ItemSet[Record]) -> str:
 
 def _jobs(items: ItemSet[Record]) -> Iterator[ShardJob]:
     schema = ACTIVEVISION.features(items).arrow_schema
-    recipe = [items.identity[name] for name in ("seed", "per_task", "difficulty", "style")]
     for task, family in items.groups.items():
         indices = range(items.sizes[task])
         size = min(max(len(indices) // SHARDS_PER_TASK, MIN_SHARD_ITEMS), MAX_SHARD_ITEMS)
-        part, versions = FreshPart(*recipe, task), (VERSION, TASKS[task].version)
+        part, versions = FreshPart.of(items, task), (VERSION, TASKS[task].version)
         for number, start in enumerate(indices[::size]):
             shard = Shard(task, family, number)
             yield ShardJob(shard, part, indices[start : start + size], schema, versions)

@@ -8,7 +8,7 @@ from activevision.scene import Point, Points
 
 def circle(centre: Point | Points, radius: float, count: int = 48) -> Points:
     angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
-    return np.asarray(centre) + radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(centre + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
 
 
 def fourier_outline(

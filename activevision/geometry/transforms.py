@@ -13,4 +13,4 @@ def turned(points: Points, angle_rad: float) -> Points:
 
 def mirrored(points: Points) -> Points:
     """Left and right swapped."""
-    return points * np.array([-1.0, 1.0])
+    return np.asarray(points * np.array([-1.0, 1.0]))

@@ -48,8 +48,7 @@ class PhotoJob:
         """`items` are the scaffolds."""
         self._items = replace(items, identity={**items.identity, "style": "photo"})
         self._out, self._order = out, order
-        recipe = [self._items.identity[n] for n in ("seed", "per_task", "difficulty", "style")]
-        self._parts = [FreshPart(*recipe, task) for task in items.groups]
+        self._parts = [FreshPart.of(self._items, task) for task in items.groups]
         self._places = {i: (part, n) for part in self._parts for n, i in enumerate(part.ids)}
         self._made_by = {
             "command": "generate",

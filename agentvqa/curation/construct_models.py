@@ -8,11 +8,11 @@ from typing import Any
 
 from agentvqa import posing
 from agentvqa.curation.construct_options import Proposal
-from agentvqa.curation.draft import POINT, Draft
+from agentvqa.curation.draft import Draft
 from agentvqa.curation.work import PROPOSALS
 from agentvqa.records import Record
 from agentvqa.videos import Video
-from agentvqa.views import View, view_for
+from agentvqa.views import POINT, View, view_for
 from vqa_harness.benchmark import Asking, Variant
 from vqa_harness.console import progress
 from vqa_harness.dispatch import Outcome, dispatch

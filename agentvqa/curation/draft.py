@@ -6,11 +6,10 @@ from dataclasses import dataclass, fields
 from string import ascii_uppercase
 from typing import Any, Self
 
-from agentvqa.views import _PAIR, Point, points_in
+from agentvqa.views import POINT, Point, points_in
 from vqa_harness.limits import MAX_OPTIONS
 from vqa_harness.target import Target
 
-POINT = _PAIR
 BY_RULE = "rules"
 
 

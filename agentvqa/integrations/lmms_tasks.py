@@ -83,7 +83,7 @@ def main(
     """
     settings = ModelSettings(f"openai:{model}")
     local = _local_selections(data_dir)
-    wanted = {
+    wanted: dict[str, Mapping[str, Any]] = {
         "agentvqa": local.get("agentvqa", {}),
         "agentvqa_demo": {"demo": True},
         "activevision": local.get("activevision", {}),

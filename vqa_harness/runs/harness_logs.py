@@ -66,7 +66,7 @@ def _lmms(files: Sequence[Path]) -> ReplyFile:
             attempt = Attempt(record["id"], status="failed", error=without_secrets(reply))
         else:
             counts = (sample.get("token_counts") or [None])[0] or {}
-            tokens = {name: counts.get(name) for name in ("input_tokens", "output_tokens")}
+            tokens: dict[str, Any] = {n: counts.get(n) for n in ("input_tokens", "output_tokens")}
             attempt = Attempt(record["id"], prompt=sample.get("input"), reply=reply, **tokens)
         attempts.append((row.place, attempt))
         digests[attempt.id] = record["digest"]
