@@ -9,9 +9,9 @@ import numpy as np
 
 from agentvqa.curation.construct_points import Pixel, Pointer, element_at
 from agentvqa.curation.construct_words import mirrored, miscounts
-from agentvqa.curation.draft import BY_RULE, POINT, Action, Draft, faults, option_faults, plain
+from agentvqa.curation.draft import BY_RULE, Action, Draft, faults, option_faults, plain
 from agentvqa.curation.episodes import Episode
-from agentvqa.views import points_in
+from agentvqa.views import POINT, points_in
 from vqa_harness.target import Target
 
 CANDIDATES = 32

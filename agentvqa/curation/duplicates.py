@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from agentvqa.curation.draft import POINT, Draft, plain
+from agentvqa.curation.draft import Draft, plain
 from agentvqa.curation.draft_records import media_file
 from agentvqa.curation.screening import Flag
 from agentvqa.frames import sample_frames
-from agentvqa.views import points_in
+from agentvqa.views import POINT, points_in
 from vqa_harness import pictures
 from vqa_harness.errors import InputError
 

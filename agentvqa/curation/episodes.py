@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agentvqa.curation import episode_cells as cells
-from agentvqa.curation.draft import POINT, Action
+from agentvqa.curation.draft import Action
 from agentvqa.frames import video_size
 from agentvqa.sources import DOMAINS
+from agentvqa.views import POINT
 from vqa_harness import pictures
 from vqa_harness.errors import InputError, some, unknown_name
 from vqa_harness.files import digest_of, sha256_of
