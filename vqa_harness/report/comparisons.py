@@ -92,7 +92,7 @@ class Comparison:
             f"{written(result.difference, 'points')} points on "
             f"{f'the {count} {shared}' if shared else count} "
             f"(95% interval {span(self.difference, 'points')}, "
-            f"p {p if p.startswith('<') else f'= {p}'})"
+            f"{'corrected ' * (self.family > 1)}p {p if p.startswith('<') else f'= {p}'})"
         )
         if self.is_clear:
             return f"{first} is {self.verdict} than {second}: {figures}."

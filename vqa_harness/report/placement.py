@@ -87,8 +87,8 @@ def _finding(paper: Paper, run: Run, group: str | None, own_items: Sequence[Tall
     items = paper.group_items[group] if group else paper.items
     finding = (
         f"{run.label} scores {written(own['score'], 'share')}{f' in {group}' if group else ''}. Of "
-        f"the {len(theirs)} published figures, it is below {above}, and its interval "
-        f"holds {inside}."
+        f"the {len(theirs)} published figures, it is below {above or 'none'}, and its interval "
+        f"holds {inside or 'none'}."
     )
     if own["n"] < items:
         finding += f" It scored only {own['n']:,} of their {items:,} items: not like for like."

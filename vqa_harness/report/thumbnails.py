@@ -20,7 +20,7 @@ PICTURES_BYTES = 10_000_000
 MAX_FILE_BYTES = 2_000_000
 QUALITY = 55
 # A picture's bytes grow with about this power of its side.
-BYTES_POWER = 1.5
+BYTES_POWER = 1.8
 MASK_SIDE_PX = 96
 
 

@@ -125,7 +125,7 @@ def _cheapest(runs: Sequence[Run]) -> str:
         return ""
     run = min(costs, key=costs.__getitem__)
     return (
-        f"Of the {len(runs)} that cannot be told apart, {run.label} costs the least: "
+        f"Of these {len(runs)} leaders, {run.label} costs the least: "
         f"{written(costs[run], 'dollars')} a reply."
     )
 
