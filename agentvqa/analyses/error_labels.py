@@ -7,11 +7,10 @@ from string import ascii_uppercase
 
 from vqa_harness.files import append_line, digest_of, read_log
 from vqa_harness.item import Item
-from vqa_harness.runs.folder import RunFolder
+from vqa_harness.runs.folder import ERRORS, RunFolder
 from vqa_harness.runs.records import Attempt
 from vqa_harness.schemas import check_stored
 
-ERRORS = "errors.jsonl"
 FORMAT_VERSION = 1
 PERSON = "person"
 

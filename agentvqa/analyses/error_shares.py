@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from agentvqa.analyses.error_labels import ERRORS, PERSON, Label, Mistake, current_labels, mistakes
+from agentvqa.analyses.error_labels import PERSON, Label, Mistake, current_labels, mistakes
 from vqa_harness.errors import InputError
 from vqa_harness.intervals import wilson
 from vqa_harness.report.analyses import AttemptKey, Diagnosis
@@ -19,6 +19,7 @@ from vqa_harness.report.content import (
     with_span,
 )
 from vqa_harness.report.runs import Run
+from vqa_harness.runs.folder import ERRORS
 from vqa_harness.statistics.association import cohens_kappa
 
 ALL = "all"

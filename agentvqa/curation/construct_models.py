@@ -50,7 +50,7 @@ little longer and some a little shorter. If it holds a point, put yours on thing
 or lie close by. Reply with a JSON list of strings alone, without letters in front."""
 
 # Among models of several providers, these options go to one provider's alone.
-_ONLY_FOR = {
+ONLY_FOR = {
     **dict.fromkeys(("base_url", "api_key_env"), "openai"),
     **dict.fromkeys(("dtype", "device", "trust_remote_code"), "hf"),
 }
@@ -78,14 +78,14 @@ class Job:
 
 
 def open_proposers(specs: Sequence[str], options: Mapping[str, Any]) -> Proposers:
-    """`options` are those of a run. They go to every model, except as `_ONLY_FOR` says."""
+    """`options` are those of a run. They go to every model, except as `ONLY_FOR` says."""
     providers = {spec: ModelSettings(spec).provider for spec in specs}
     models = []
     for spec, provider in providers.items():
         if provider in ("baseline", "agent"):
             raise InputError(f"{spec} cannot write distractors. Name a model, such as openai:NAME.")
         for_others = set(providers.values()) - {provider}
-        own = {name: v for name, v in options.items() if _ONLY_FOR.get(name) not in for_others}
+        own = {name: v for name, v in options.items() if ONLY_FOR.get(name) not in for_others}
         parsed = ModelOptions.parse(own | {"model": spec})
         model = open_model(parsed.settings, parsed.connection)
         if (

@@ -20,18 +20,13 @@ from agentvqa.views import SOURCE
 from vqa_harness.console import progress
 from vqa_harness.errors import InputError, some
 from vqa_harness.files import append_line, digest_of, read_log
-from vqa_harness.releases.export import ROWS_PER_SHARD
+from vqa_harness.releases.export import ABOUT_ORIGIN, ROWS_PER_SHARD
 from vqa_harness.releases.manifest import MANIFEST, Manifest
 from vqa_harness.releases.writing import Shard, seal, write_shard
 from vqa_harness.repos import LocalRepo, checksum
 
 RELEASES = "releases.jsonl"
 _COMMAND = "build"
-_ABOUT = {
-    "demo": "These demo items are simulated, unreviewed by people, and not the paper's items.",
-    "custom": "These are custom items, not the paper's. Do not compare their scores with "
-    "published figures.",
-}
 
 
 def write_release(
@@ -70,7 +65,7 @@ def write_release(
             shards,
             origin=origin,
             made_by=made_by,
-            about=f"{_ABOUT[origin]}\n\n{_story(funnel, findings, chosen, left_out)}",
+            about=f"{ABOUT_ORIGIN[origin]}\n\n{_story(funnel, findings, chosen, left_out)}",
             other_files=media,
         )
         episodes = {item_id: draft.id for item_id, draft in named.items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agentvqa.benchmark import AgentVQA
-from agentvqa.curation.construct_models import _ONLY_FOR
+from agentvqa.curation.construct_models import ONLY_FOR
 from agentvqa.curation.decisions import Standing, read_standings
 from agentvqa.curation.draft import Draft
 from agentvqa.curation.draft_records import record_of
@@ -68,7 +68,7 @@ def _runs_of(
     work: Path, spec: str, specs: Sequence[str], options: Mapping[str, Any]
 ) -> Iterator[tuple[RunOptions, RunFolder]]:
     others = {ModelSettings(other).provider for other in specs} - {ModelSettings(spec).provider}
-    own = {name: value for name, value in options.items() if _ONLY_FOR.get(name) not in others}
+    own = {name: value for name, value in options.items() if ONLY_FOR.get(name) not in others}
     name = f"{snake_case(spec)[-MAX_FOLDER_NAME_CHARS:]}-{digest_of(spec)[:6]}"
     # Without the media each option is put first once, so that a favourite letter shows nothing.
     for way, asking in ((SEEING, {}), (BLIND, {"image": False, "rotate_options": True})):

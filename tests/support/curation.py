@@ -59,7 +59,7 @@ def work_of(folder, *names):
     return folder / "work"
 
 
-def decide(work, name, action, by="ada", **fields):
+def decide(work, name, action, by="first", **fields):
     """For a repair, `fields` are the parts that change."""
     standing = read_standings(work)[f"episode-{name}"]
     if action == "repair":

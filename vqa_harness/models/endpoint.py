@@ -93,14 +93,14 @@ class Endpoint:
 
 
 def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
-    """The provider's key goes only to the provider, or where the SDK's own variable points."""
+    """The provider's key goes only there, to this machine, or where the SDK's variable points."""
     service = SERVICES[settings.provider]
     base_url = effective_base_url(settings)
     url = base_url or service.url
     _check_url(url, service.url_variable if settings.base_url is None else "--base-url")
     official = is_official(settings)
     trusted = official or settings.base_url is None
-    variables = service.key_variables if trusted else ()
+    variables = service.key_variables if trusted or is_on_this_machine(url) else ()
     if connection.api_key_env is not None:
         keys.check_variable_name(connection.api_key_env)
         variables = (connection.api_key_env,)
@@ -127,6 +127,10 @@ def is_official(settings: ModelSettings) -> bool:
     own = SERVICES[settings.provider].url
     parts = urlsplit(effective_base_url(settings) or own)
     return parts.scheme == "https" and f".{parts.hostname}".endswith(f".{urlsplit(own).hostname}")
+
+
+def is_on_this_machine(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def _check_url(url: str, source: str) -> None:

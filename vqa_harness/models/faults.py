@@ -117,7 +117,8 @@ def _brief(message: str, endpoint: Endpoint) -> str:
 
 def _key_advice(endpoint: Endpoint) -> str:
     if endpoint.key_variables:
-        return f"Check the key in {' or '.join(endpoint.key_variables)}, and what it may use."
+        names = " or ".join(endpoint.key_variables)
+        return f"Check the key in {names} and what it may use, or name another with --api-key-env."
     return "No key was sent. Name the variable that holds this server's key with --api-key-env."
 
 

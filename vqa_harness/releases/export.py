@@ -20,11 +20,11 @@ R = TypeVar("R")
 
 ROWS_PER_SHARD = 200
 
-_ABOUT = {
+ABOUT_ORIGIN = {
     "published": "These are the authors' published items. Their terms apply: see Licences.",
     "demo": "These demo items are simulated, unreviewed by people, and not the paper's items.",
     "generated": "These items are generated. They are not the paper's, and score on another scale.",
-    "custom": "These are custom items. Do not compare their scores with published figures.",
+    "custom": "These are custom items. Do not compare their scores with the paper's figures.",
 }
 
 logger = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ def _write(
                 shards.append(Shard(name, items.groups[name], number))
                 write_shard(out / shards[-1].path, rows(work), schema)
 
-    about = f"An export of `{items.config}`. {_ABOUT[items.origin]}"
+    about = f"An export of `{items.config}`. {ABOUT_ORIGIN[items.origin]}"
     if coordinates:
         about += f" Points are in the `{coordinates}` view."
     if frames:

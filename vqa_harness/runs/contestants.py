@@ -60,6 +60,8 @@ def open_contestant(
     benchmark: Benchmark[Any], options: ModelOptions, settings: ModelSettings
 ) -> Contestant:
     if options.function:
+        if options.price or options.max_cost is not None:
+            raise InputError("A function reports no tokens, so price and max_cost do not apply.")
         _refuse_settings(replace(settings, max_images=None), options.connection, "a function")
         return _Asked(_Function(options.function, settings), None, priced=False)
     if settings.provider == "baseline":

@@ -1,5 +1,7 @@
 """The end of every run: reading its replies, and writing its summary and its page."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from vqa_harness.benchmark import Benchmark
@@ -17,6 +19,15 @@ def finish(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
     write_json(folder.path / SUMMARY, summary)
     write_page(build(benchmark, [open_run(benchmark, folder, summary)]), folder.path / REPORT)
     return summary
+
+
+def finish_sweep(
+    benchmark: Benchmark[Any], runs: Sequence[tuple[RunFolder, dict[str, Any]]]
+) -> Path:
+    """Write the page that compares the arms, beside their folders."""
+    page = runs[0][0].path.parent / REPORT
+    write_page(build(benchmark, [open_run(benchmark, *run) for run in runs]), page)
+    return page
 
 
 def read_anew(benchmark: Benchmark[Any], folder: RunFolder) -> int:

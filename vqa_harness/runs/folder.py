@@ -22,6 +22,7 @@ RUN = "run.json"
 ITEMS = "items.jsonl"
 REPLIES = "replies.jsonl"
 SUMMARY = "summary.json"
+ERRORS = "errors.jsonl"
 REPORT = "report.html"
 PICTURE_SIDE_PX = 640
 PICTURE_QUALITY = 72

@@ -13,7 +13,7 @@ from vqa_harness.errors import InputError, some
 from vqa_harness.itemset import Chosen, sample
 from vqa_harness.runs.arms import Arm, plan_arms
 from vqa_harness.runs.dry_run import dry_run
-from vqa_harness.runs.finishing import finish, read_anew
+from vqa_harness.runs.finishing import finish, finish_sweep, read_anew
 from vqa_harness.runs.options import RunOptions
 from vqa_harness.runs.sitting import Sitting
 from vqa_harness.version import VERSION
@@ -63,6 +63,9 @@ def run_arms(
             raise
         finally:
             results = [(arm, _close(benchmark, arm, sitting, stopped)) for arm in arms]
+        if len(arms) > 1:
+            page = finish_sweep(benchmark, [(arm.folder, summary) for arm, summary in results])
+            logger.info("The sweep's report: %s", page)
     return results
 
 

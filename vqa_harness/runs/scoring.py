@@ -19,8 +19,8 @@ from vqa_harness.models.base import ModelSettings
 from vqa_harness.prefetch import prefetch
 from vqa_harness.request import MediaLimits
 from vqa_harness.runs.arms import data_of, default_folder, settings_of, stored_selection
-from vqa_harness.runs.finishing import finish, read_anew
-from vqa_harness.runs.folder import RunFolder, run_folders, small_picture
+from vqa_harness.runs.finishing import finish, finish_sweep, read_anew
+from vqa_harness.runs.folder import REPORT, RunFolder, run_folders, small_picture
 from vqa_harness.runs.records import Attempt, RunInfo
 from vqa_harness.runs.reply_files import read_replies
 from vqa_harness.version import VERSION
@@ -47,6 +47,8 @@ def score_folders(
             logger.info("Verdicts changed in %s: %d.", folder.path, read_anew(benchmark, folder))
             folder.write_info(replace(folder.info(), package_version=VERSION))
             results.append((folder, finish(benchmark, folder)))
+    if len(results) > 1 and (path / REPORT).exists():
+        finish_sweep(benchmark, results)
     return results
 
 

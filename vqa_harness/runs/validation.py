@@ -10,7 +10,7 @@ from vqa_harness.benchmark import Benchmark
 from vqa_harness.errors import InputError
 from vqa_harness.files import inside, read_json
 from vqa_harness.item import Item
-from vqa_harness.runs.folder import ITEMS, REPLIES, SUMMARY, RunFolder
+from vqa_harness.runs.folder import ERRORS, ITEMS, REPLIES, SUMMARY, RunFolder
 from vqa_harness.runs.records import Attempt, RunInfo
 from vqa_harness.runs.summary import summarise
 from vqa_harness.schemas import schema_faults
@@ -44,6 +44,8 @@ def run_faults(benchmark: Benchmark[Any], folder: RunFolder) -> list[str]:
             answered.add(attempt.key)
         found = _attempt_faults(benchmark, info, items.get(attempt.id), attempt)
         faults += [f"{place}: {fault}." for fault in found]
+    for _ in _valid_lines(folder.path / ERRORS, "error_label", faults):
+        pass
     if len(items) > info.planned:
         faults.append(
             f"{folder.path / ITEMS}: {len(items)} items, but {info.planned} were planned."

@@ -46,8 +46,8 @@ def test_both_stages_go_on_after_their_server_is_killed(tmp_path):
     add_draft(work, "easy")
     add_draft(work, "point", **POINTING)
     add_draft(work, "miskeyed")
-    curate = ("agentvqa", "build", "curate", work, "--name", "ada")
-    verify = ("agentvqa", "build", "verify", work, "--name", "bo")
+    curate = ("agentvqa", "build", "curate", work, "--name", "first")
+    verify = ("agentvqa", "build", "verify", work, "--name", "second")
 
     with browser_page() as page:
         with running(*curate, end=signal.SIGKILL) as server:
@@ -55,7 +55,7 @@ def test_both_stages_go_on_after_their_server_is_killed(tmp_path):
             press(page, then=MARKUP)
             press(page, "k", then="What is easy?")
             press(page, "r", "1", then="What is point?")
-            press(page, "ArrowLeft", then="ada rejected it: too easy.")
+            press(page, "ArrowLeft", then="first rejected it: too easy.")
             press(page, "ArrowRight", then="What is point?")
             press(page, "+", "Shift+ArrowLeft", then="280%")
             assert middle_of(page.locator(".mark.right")) == pytest.approx(
@@ -93,8 +93,8 @@ def test_both_stages_go_on_after_their_server_is_killed(tmp_path):
             answer_one()
             assert statuses(work)["miskeyed"] == "disputed"
             page.goto(curating.address)
-            press(page, then="bo answered C.")
-            press(page, "e", "Tab", "c", "Control+Enter", then="ada repaired it.")
+            press(page, then="second answered C.")
+            press(page, "e", "Tab", "c", "Control+Enter", then="first repaired it.")
             press(page, "k", then="No item is undecided")
             page.goto(verifying.address)
             press(page, then="1 left")

@@ -25,10 +25,10 @@ def reviewed(tmp_path):
     work = work_of(tmp_path, "open", "kept", "verified", "disputed", "rejected", "repaired")
     for name in ("kept", "verified", "disputed", "repaired"):
         decide(work, name, "keep")
-    decide(work, "verified", "answer", by="bo", letter="B")
-    decide(work, "disputed", "answer", by="bo", letter="A")
+    decide(work, "verified", "answer", by="second", letter="B")
+    decide(work, "disputed", "answer", by="second", letter="A")
     decide(work, "rejected", "reject", reason="ambiguous", note="a private remark")
-    decide(work, "repaired", "answer", by="bo", letter="B")
+    decide(work, "repaired", "answer", by="second", letter="B")
     decide(work, "repaired", "repair", question="What is mended?", answer="C")
     return work
 
@@ -77,8 +77,8 @@ def test_a_release_can_ask_for_more_review(reviewed, tmp_path, only, names):
 
 def test_the_card_tells_when_curators_verified_their_own_items(tmp_path):
     work = work_of(tmp_path, "one")
-    decide(work, "one", "keep", by="Ada")
-    decide(work, "one", "answer", by="ada", letter="B")
+    decide(work, "one", "keep", by="First")
+    decide(work, "one", "answer", by="first", letter="B")
     write_release(work, tmp_path / "out")
     outcome = "1 verified (1 by their own curator), 0 disputed, 0 waiting."
     assert card_rows(tmp_path / "out")["5. Verify"] == ("ran", outcome)

@@ -27,18 +27,18 @@ def send(page, view, action, status=200, **more):
 
 def test_decisions_are_only_ever_added_and_outlive_the_server(tmp_path):
     work = work_of(tmp_path, "one", "two", "three")
-    with client_of(curate_site(work, "ada")) as page:
+    with client_of(curate_site(work, "first")) as page:
         view = send(page, page.call("item"), "keep")
         send(page, view, "reject", reason="easy", note="Plain to see")
     before = (work / "decisions.jsonl").read_bytes()
-    with client_of(curate_site(work, "bo")) as page:
+    with client_of(curate_site(work, "second")) as page:
         assert page.call("item")["id"] == "episode-three"
         assert page.call("item", queue="rejected")["decisions"][0]["note"] == "Plain to see"
         send(page, page.call("item", id="episode-two"), "keep")
     assert statuses(work) == {"one": "kept", "two": "kept", "three": "open"}
     assert (work / "decisions.jsonl").read_bytes().startswith(before)
     lines = lines_of(work / "decisions.jsonl")
-    assert [line["by"] for line in lines] == ["ada", "ada", "bo"]
+    assert [line["by"] for line in lines] == ["first", "first", "second"]
     assert [fault for line in lines for fault in schema_faults("decision", line)] == []
 
 
@@ -49,7 +49,10 @@ def test_the_schema_knows_every_reason():
 
 def test_a_stale_tab_cannot_overwrite_a_repair_from_another_server(tmp_path):
     work = work_of(tmp_path, "one")
-    with client_of(curate_site(work, "ada")) as old, client_of(curate_site(work, "bo")) as new:
+    with (
+        client_of(curate_site(work, "first")) as old,
+        client_of(curate_site(work, "second")) as new,
+    ):
         stale = old.call("item")
         repaired = send(new, new.call("item"), "repair", question="Newer?")
         send(old, stale, "repair", 409, question="Older?")
@@ -77,13 +80,13 @@ def test_a_stale_tab_cannot_overwrite_a_repair_from_another_server(tmp_path):
 )
 def test_an_unsound_repair_is_refused_with_its_fault(tmp_path, change, message):
     add_draft(tmp_path, "one", **POINTING)
-    with client_of(curate_site(tmp_path, "ada")) as page:
+    with client_of(curate_site(tmp_path, "first")) as page:
         assert message in send(page, page.call("item"), "repair", 400, **change)["error"]
     assert not (tmp_path / "decisions.jsonl").exists()
 
 
 def test_a_rejection_needs_a_reason(tmp_path):
-    with client_of(curate_site(work_of(tmp_path, "one"), "ada")) as page:
+    with client_of(curate_site(work_of(tmp_path, "one"), "first")) as page:
         view = page.call("item")
         assert "lacks its reason" in send(page, view, "reject", 400)["error"]
         assert "Unknown reason" in send(page, view, "reject", 400, reason="whim")["error"]
@@ -93,7 +96,7 @@ def test_an_item_without_its_media_can_still_be_rejected(tmp_path):
     (tmp_path / "outside.png").write_bytes(b"")
     add_draft(tmp_path / "work", "lost", images=("episodes/media/lost.png",))
     add_draft(tmp_path / "work", "astray", images=("../outside.png",))
-    with client_of(curate_site(tmp_path / "work", "ada")) as page:
+    with client_of(curate_site(tmp_path / "work", "first")) as page:
         view = page.call("item")
         assert "lost.png is missing" in view["trouble"]
         view = send(page, view, "reject", reason="unclear")
@@ -103,7 +106,7 @@ def test_an_item_without_its_media_can_still_be_rejected(tmp_path):
 def test_a_duplicate_loses_its_flag_when_its_twin_is_rejected(tmp_path):
     work = work_of(tmp_path, "one")
     add_draft(work, "twin", scene(0), question="What is one?")
-    with client_of(curate_site(work, "ada")) as page:
+    with client_of(curate_site(work, "first")) as page:
         assert page.call("item", queue="flagged")["flags"][0]["twin"] == "episode-one"
         assert send(page, page.call("item"), "reject", reason="duplicate")["flags"] == []
         assert send(page, page.call("item", id="episode-one"), "keep")["flags"] != []
@@ -114,7 +117,7 @@ def test_the_verifier_gets_the_same_bytes_whatever_the_key(tmp_path):
         work = tmp_path / answer
         add_draft(work, "one", **POINTING | {"answer": answer, "target": Target(box)})
         decide(work, "one", "keep")
-        with client_of(verify_site(work, "bo")) as page:
+        with client_of(verify_site(work, "second")) as page:
             view = page.call("next")
             picture = page.get(view["item"]["stills"][0].pop("url")).data
             after = page.call("answer", ticket=view["ticket"], letter="B")
@@ -133,14 +136,17 @@ def test_a_picture_arrives_upright_and_without_its_metadata(tmp_path):
     tags.update({ExifTags.Base.Orientation: 6, ExifTags.Base.ImageDescription: "key is B"})
     scene(0).save(tmp_path / "episodes/media/turned.jpg", exif=tags, comment="key is B")
     decide(tmp_path, "one", "keep")
-    with client_of(verify_site(tmp_path, "bo")) as page:
+    with client_of(verify_site(tmp_path, "second")) as page:
         data = page.get(page.call("next")["item"]["stills"][0]["url"]).data
     assert (Image.open(io.BytesIO(data)).size, b"key is B" in data) == ((300, 400), False)
 
 
 def test_a_disagreement_or_a_repair_sends_an_item_round_again(tmp_path):
     work = work_of(tmp_path, "one")
-    with client_of(curate_site(work, "ada")) as desk, client_of(verify_site(work, "bo")) as exam:
+    with (
+        client_of(curate_site(work, "first")) as desk,
+        client_of(verify_site(work, "second")) as exam,
+    ):
         assert exam.call("next")["left"] == 0
         send(desk, desk.call("item"), "keep")
         first = exam.call("next")["ticket"]

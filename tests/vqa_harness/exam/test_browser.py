@@ -36,7 +36,7 @@ def test_an_exam_with_every_answer_type_survives_a_reload_and_a_restart(tmp_path
     assert [activevision.TASKS[task].answer_type for task in tasks] == list(TASK_OF_TYPE)
     made = [activevision.generate(task, 5, 0, 1) for task in tasks]
     by_picture = {item.render("scaffold").tobytes(): item for item in made}
-    serve = ("activevision", "serve", ",".join(tasks), *FRESH, "--name", "Ada", "--out", tmp_path)
+    serve = ("activevision", "serve", ",".join(tasks), *FRESH, "--name", "First", "--out", tmp_path)
 
     def practise_and_type(number):
         page.get_by_text("This one is not scored.").wait_for()
@@ -77,7 +77,7 @@ def test_an_exam_with_every_answer_type_survives_a_reload_and_a_restart(tmp_path
 
     assert (server.status, "Score 80.0%" in server.stdout) == (0, True)
     summary = json.loads((tmp_path / "summary.json").read_bytes())
-    assert (summary["model"], summary["n"], summary["score_official"]) == ("human:Ada", 5, 0.8)
+    assert (summary["model"], summary["n"], summary["score_official"]) == ("human:First", 5, 0.8)
     assert lines_of(tmp_path / "replies.jsonl")[1]["seconds"] >= 2
     assert invoke("activevision", "validate", tmp_path).exit_code == 0
 

@@ -30,7 +30,7 @@ FRESH = {"seed": 3, "per_task": 2, "difficulty": 1, "style": "scaffold"}
 
 
 @contextmanager
-def exam_page(benchmark, examiner, config, selection, name="ada", skip_invalid=False, **options):
+def exam_page(benchmark, examiner, config, selection, name="first", skip_invalid=False, **options):
     with (
         open_sitting(benchmark, config, selection, name=name, **options) as sitting,
         Exam(sitting, examiner, skip_invalid).site() as site,
@@ -90,7 +90,11 @@ def test_a_sitting_outlives_its_server_and_is_an_ordinary_run(choices, tmp_path)
         results = sit(page)[1]["results"]
     assert (results["score"], results["correct"]) == (0.6, [True, False, False, True, True])
     summary = json.loads((tmp_path / "run/summary.json").read_bytes())
-    assert (summary["model"], summary["complete"], summary["unanswered"]) == ("human:ada", True, 1)
+    assert (summary["model"], summary["complete"], summary["unanswered"]) == (
+        "human:first",
+        True,
+        1,
+    )
     assert [a["seconds"] for a in lines_of(tmp_path / "run/replies.jsonl")] == [4.25] + [1.5] * 4
     assert invoke("agentvqa", "validate", tmp_path / "run").exit_code == 0
 
@@ -136,10 +140,13 @@ def test_each_person_has_an_order_and_a_folder_of_their_own(choices, tmp_path):
         with choices(name=name, out=tmp_path / name) as page:
             return list(sit(page)[0])
 
-    ada, bo = order("ada"), order("bo")
-    assert ada != bo
-    assert sorted(ada) == sorted(bo)
-    with pytest.raises(InputError, match="human:ada"), choices(name="bo", out=tmp_path / "ada"):
+    first, second = order("first"), order("second")
+    assert first != second
+    assert sorted(first) == sorted(second)
+    with (
+        pytest.raises(InputError, match="human:first"),
+        choices(name="second", out=tmp_path / "first"),
+    ):
         pass
 
 

@@ -112,7 +112,14 @@ def test_a_key_that_the_server_repeats_is_hidden(provider, monkeypatch):
     assert error.__cause__ is error.__context__ is None
 
 
+def test_a_proxy_on_this_machine_gets_the_providers_key(provider, monkeypatch):
+    monkeypatch.setenv(provider.key_variable, KEY)
+    _, server = exchange(provider, "A")
+    assert KEY in server.headers[0][provider.key_header]
+
+
 def test_the_providers_key_stays_away_from_another_server(provider, monkeypatch):
+    monkeypatch.setattr("vqa_harness.models.endpoint.is_on_this_machine", lambda url: False)
     for name in (provider.key_variable, "GOOGLE_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_ORG_ID"):
         monkeypatch.setenv(name, KEY)
     for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):

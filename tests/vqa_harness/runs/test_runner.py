@@ -275,6 +275,7 @@ def test_a_sweep_decodes_each_video_once(tmp_path, out, monkeypatch):
     sent = {(body["reasoning_effort"], len(images_of(body))) for body in server.requests}
     assert (sent, len(decoded)) == ({("low", 2), ("low", 5), ("high", 2), ("high", 5)}, 1)
     assert (out / "effort-high_frames-5" / "summary.json").exists()
+    assert "Frames" in (out / "report.html").read_text()
 
 
 @pytest.mark.parametrize(
