@@ -40,6 +40,7 @@ MIN_SHARD_ITEMS = 5
 MAX_SHARD_ITEMS = 50
 SHARDS_PER_TASK = 20
 CONNECT_WITHIN_S = 10
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,9 @@ def _made(
 
 @contextmanager
 def _processes(workers: int) -> Iterator[tuple[Executor, int]]:
+    # Workers inherit these. Threads of their own for linear algebra would only fight each other.
+    added = [name for name in _THREAD_VARIABLES if name not in os.environ]
+    os.environ.update(dict.fromkeys(added, "1"))
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     try:
         yield pool, workers
@@ -134,6 +138,8 @@ def _processes(workers: int) -> Iterator[tuple[Executor, int]]:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+        for name in added:
+            del os.environ[name]
 
 
 def _follow_parent() -> None:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from PIL import Image
+from PIL import Image, ImageStat
 
 from activevision.generation import FreshItem
 from activevision.photo.album import Album
+from activevision.render.material.annotations import annotate
 from activevision.render.scaffold import draw_over
 from activevision.scene import ANNOTATIONS
 from vqa_harness import pictures
@@ -21,7 +22,8 @@ from vqa_harness.prefetch import prefetch
 def finished(album: Album, item_id: str, item: FreshItem) -> Image.Image:
     """An item's latest photograph. Image models garble text, so the labels are drawn again."""
     photo = pictures.decode(album.path(item_id).read_bytes())
-    return draw_over(photo, [shape for shape in item.scene.shapes if shape.role in ANNOTATIONS])
+    marks = [shape for shape in item.scene.shapes if shape.role in ANNOTATIONS]
+    return annotate(photo, marks, dark_ground=ImageStat.Stat(photo.convert("L")).mean[0] < 128)
 
 
 def write_sheet(album: Album, items: Mapping[str, Callable[[], FreshItem]]) -> Path:
