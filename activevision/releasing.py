@@ -1,9 +1,9 @@
 """Writing fresh items as a release, shard by shard, on this machine or on a Dask cluster."""
 
+import io
 import multiprocessing
 import os
 import signal
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import (
@@ -32,7 +32,7 @@ from vqa_harness.itemset import ItemSet
 from vqa_harness.prefetch import cores
 from vqa_harness.releases.claiming import claimed
 from vqa_harness.releases.manifest import Manifest
-from vqa_harness.releases.writing import Shard, seal, write_shard
+from vqa_harness.releases.writing import Shard, seal, write_rows
 from vqa_harness.version import VERSION
 
 # A kill loses the shards in hand, so they are small, and grow only to keep their number down.
@@ -60,10 +60,9 @@ class ShardJob:
                 f"A worker has agentvqa and generator versions {found}, not {self.versions}. "
                 "Install the same version on every machine."
             )
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "shard.parquet"
-            write_shard(path, (to_row(self.part.record(i)) for i in self.indices), self.schema)
-            return path.read_bytes()
+        file = io.BytesIO()
+        write_rows(file, (to_row(self.part.record(i)) for i in self.indices), self.schema)
+        return file.getvalue()
 
 
 def write_release(

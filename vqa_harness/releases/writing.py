@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -44,11 +44,13 @@ class Shard:
 
 def write_shard(path: Path, rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> None:
     """Write rows in constant memory. The file appears whole or not at all."""
+    with replacing(path) as temporary:
+        write_rows(temporary, rows, schema)
+
+
+def write_rows(sink: Path | BinaryIO, rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> None:
     pending = iter(rows)
-    with (
-        replacing(path) as temporary,
-        pq.ParquetWriter(temporary, schema, use_dictionary=False, write_statistics=False) as writer,
-    ):
+    with pq.ParquetWriter(sink, schema, use_dictionary=False, write_statistics=False) as writer:
         while group := list(islice(pending, ROWS_PER_GROUP)):
             writer.write_table(pa.Table.from_pylist(group, schema))
 
