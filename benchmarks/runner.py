@@ -37,7 +37,7 @@ COMPLETION = {
 }
 
 
-def screenshot(seed: int) -> bytes:
+def screenshot(seed: int, reduction: int) -> bytes:
     """A list of cards, each with a photo-like thumbnail and lines of text."""
     rng = np.random.default_rng(seed)
     image = Image.new("RGB", SCREEN_PX, (245, 246, 250))
@@ -50,13 +50,13 @@ def screenshot(seed: int) -> bytes:
             text = "".join(rng.choice(list("etaoin shrdlu cm"), 42))
             pen.text((280, top + 20 + 50 * line), text, (40, 40, 50), font_size=36)
     buffer = io.BytesIO()
-    image.save(buffer, "PNG")
+    image.reduce(reduction).save(buffer, "PNG")
     return buffer.getvalue()
 
 
-def write_items(folder: Path, count: int) -> Path:
+def write_items(folder: Path, count: int, reduction: int = 1) -> Path:
     """A copy of the AgentVQA repo whose one source, Screenspot, has `count` rows."""
-    screens = [screenshot(seed) for seed in range(DISTINCT_SCREENS)]
+    screens = [screenshot(seed, reduction) for seed in range(DISTINCT_SCREENS)]
     (folder / "Screenspot").mkdir(parents=True)
     options = ["Tap: [150, 180]", "Tap: [600, 420]", "Tap: [900, 1300]", "Tap: [540, 2270]"]
     for start in range(0, count, 500):
@@ -125,10 +125,12 @@ def peak_megabytes(command: list[str]) -> float:
     return int(done.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def measure(count: int, latency_s: float, concurrency: int) -> tuple[float, float, float]:
+def measure(
+    count: int, latency_s: float, concurrency: int, reduction: int = 1
+) -> tuple[float, float, float]:
     """Seconds from the first request to the last reply and to the exit, and the peak megabytes."""
     with tempfile.TemporaryDirectory() as folder, slow_server(latency_s) as (url, arrivals):
-        items = write_items(Path(folder) / "items", count)
+        items = write_items(Path(folder) / "items", count, reduction)
         command = [sys.executable, "-m", "agentvqa", "run", "screenspot", "--data-dir", str(items)]
         command += ["--model", "openai:m", "--base-url", url, "--out", f"{folder}/run"]
         peak = peak_megabytes([*command, "--concurrency", str(concurrency)])
@@ -155,7 +157,8 @@ def main() -> None:
         print(f"to the last reply: {replied:.1f} s, {replied / ideal:.3f} times the ideal")
         print(f"to the exit, with the report: {ended:.1f} s, {ended / ideal:.3f} times the ideal")
     else:
-        few, many = (measure(n * options.items, 0.0, options.concurrency)[2] for n in (1, 10))
+        # Small pictures keep the fixed memory low, so that any growth shows.
+        few, many = (measure(n * options.items, 0.0, options.concurrency, 4)[2] for n in (1, 10))
         print(f"{options.items} items: {few:.0f} MB")
         print(f"{10 * options.items} items: {many:.0f} MB, {many / few:.2f} times as much")
 

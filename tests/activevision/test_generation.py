@@ -137,8 +137,9 @@ def test_everything_lies_inside_the_picture(name, recipes):
         tags = [mark for mark in item.evidence.marks if isinstance(mark, Label)]
         for shape in (*item.scene.shapes, *tags):
             low, high = extent(shape)
-            # A border may run to the edge, where its round end is cut off.
+            # A border may run to the edge, where its round end or last footprint is cut off.
             slack = shape.width / 2 if isinstance(shape, Line) else 0
+            slack = np.maximum(slack, (high - low) / 2) if shape.role == "print" else slack
             assert (low >= -slack - 0.01).all() and (high <= size + slack + 0.01).all(), recipe
 
 

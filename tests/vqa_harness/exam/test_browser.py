@@ -90,8 +90,10 @@ def test_options_are_chosen_by_key_or_by_their_point(tmp_path):
 
     def choose(number):
         page.get_by_text(f"Item {number} of 2").wait_for()
+        # The heading stays up during a pause, so only the button shows that the item is back.
+        page.get_by_role("button", name="Submit").wait_for()
         assert page.locator(".target, .mark.right").count() == 0
-        if page.locator(".mark").count():
+        if not page.get_by_text("What is words?").count():
             page.locator(".mark b", has_text="B").click()
         else:
             page.keyboard.type("ab")
