@@ -23,12 +23,16 @@ def prefetch(work: Iterable[Callable[[], T]], ahead: int = 4) -> Generator[T, No
     pending: deque[Future[T]] = deque()
     threads = min(cores(), MAX_THREADS)
     pool = ThreadPoolExecutor(threads)
+    # The results may be taken by many threads. If each of those read the work too, each would keep
+    # an allocator's cache of Parquet pages, and memory would creep up by hundreds of megabytes.
+    reader, calls = ThreadPoolExecutor(1), iter(work)
     try:
-        for call in work:
+        while call := reader.submit(lambda: next(calls, None)).result():
             pending.append(pool.submit(call))
             if len(pending) > max(ahead, threads):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
+        reader.shutdown(wait=False)
         pool.shutdown(wait=False, cancel_futures=True)
