@@ -20,7 +20,7 @@ class Build(build_py):
         top.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(PTH, top / PTH)
         for name in () if self.editable_mode else DATA_FOLDERS:
-            target = top / "vqa_harness" / "data" / name
+            target = top / "vqa_harness" / "bundled" / name
             shutil.rmtree(target, ignore_errors=True)
             shutil.copytree(name, target, ignore=shutil.ignore_patterns("__pycache__"))
 

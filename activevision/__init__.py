@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from activevision.tasks import TASKS
 from vqa_harness import autoload
-from vqa_harness.lazy import exports
+from vqa_harness.system.lazy import exports
 from vqa_harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 __all__ = ["TASKS", "__version__", "build_request", "generate", "load_dataset", "run"]
 
 __getattr__, __dir__ = exports(
-    __name__, build_request="api", generate="generation", load_dataset="api", run="api"
+    __name__,
+    build_request="activevision.api",
+    generate="activevision.generation",
+    load_dataset="activevision.api",
+    run="activevision.api",
 )
 autoload.install()

@@ -7,9 +7,10 @@ from typing import Any
 from PIL import Image
 
 from activevision.benchmark import ACTIVEVISION
-from vqa_harness import names, pictures
-from vqa_harness.errors import InputError
-from vqa_harness.request import Request
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.request import Request
+from vqa_harness.hf import names
+from vqa_harness.media import pictures
 from vqa_harness.runs import runner
 from vqa_harness.runs.options import RunOptions
 

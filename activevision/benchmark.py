@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from activevision import records
 from activevision.analyses import ANALYSES
-from activevision.answers import canonical, official_match, read_answer
-from activevision.fresh import FRESH_ID
-from activevision.records import Record
-from activevision.render.scaffold import draw_over
-from activevision.selection import open_items, tasks_held
+from activevision.data import records
+from activevision.data.fresh import FRESH_ID
+from activevision.data.records import Record
+from activevision.data.selection import open_items, tasks_held
+from activevision.scoring.answers import canonical, official_match, read_answer
+from activevision.styles.scaffold import draw_over
 from activevision.task import PUBLISHED_DIFFICULTY
 from activevision.tasks import FAMILY_OF, TASKS
-from vqa_harness import templates
-from vqa_harness.benchmark import Asking, Posed, Prepared, Variant
-from vqa_harness.errors import InputError
-from vqa_harness.item import Item, Verdict
-from vqa_harness.itemset import ItemSet, RowError
+from vqa_harness.core.benchmark import ItemRequests, Prepared, PromptOptions, Variant
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.item import Item, Verdict
+from vqa_harness.core.itemset import ItemSet, RowError
+from vqa_harness.core.request import Request
+from vqa_harness.data import templates
+from vqa_harness.media.pictures import encode_within
 from vqa_harness.models.base import ModelSettings
-from vqa_harness.pictures import encode_within
-from vqa_harness.request import Request
 
 _AGENTVQA_ONLY = ("frames", "history", "coordinates", "rotate_options", "answer_mode")
 
@@ -59,9 +59,11 @@ class ActiveVision:
         if coordinates is not None:
             raise InputError("ActiveVision's items have no points, so coordinates does not apply.")
 
-    def settle(self, asking: Asking, model: ModelSettings, items: ItemSet[Record]) -> Asking:
+    def resolve_options(
+        self, asking: PromptOptions, model: ModelSettings, items: ItemSet[Record]
+    ) -> PromptOptions:
         for name in _AGENTVQA_ONLY:
-            if getattr(asking, name) != getattr(Asking, name):
+            if getattr(asking, name) != getattr(PromptOptions, name):
                 raise InputError(f"{name} does not apply to ActiveVision.")
         if asking.prompt is not None:
             templates.check(asking.prompt, ["question"], ["question"])
@@ -70,7 +72,7 @@ class ActiveVision:
     def temperature(self, model: ModelSettings) -> None:
         """The protocol sets none."""
 
-    def describe(self, record: Record, asking: Asking) -> Item:
+    def describe(self, record: Record, asking: PromptOptions) -> Item:
         task = TASKS[record.task]
         groups = {"category": FAMILY_OF[record.task], "task": record.task}
         return Item(
@@ -95,7 +97,7 @@ class ActiveVision:
             pictures, notes = encode_within(shown, "png", variant.limits)
             if image:
                 item = replace(item, width=image.width, height=image.height)
-            posed[variant] = Posed(item, (Request(item.prompt, pictures, notes=notes),))
+            posed[variant] = ItemRequests(item, (Request(item.prompt, pictures, notes=notes),))
         fresh = record.fresh_item()
         solution = draw_over(image, fresh.evidence.marks) if image and fresh else None
         return Prepared(posed, image, solution)
@@ -122,7 +124,7 @@ class ActiveVision:
         space = TASKS[item.groups["task"]].answers[difficulty]
         return space.text(space.draw(np.random.default_rng(rng.getrandbits(64))))
 
-    def say(self, answer: str) -> str:
+    def format_answer(self, answer: str) -> str:
         return f"<answer>{answer}</answer>"
 
     def faults(self, record: Record) -> list[str]:

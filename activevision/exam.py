@@ -4,17 +4,17 @@ import re
 from contextlib import suppress
 
 from activevision.answer_spaces import AnswerType
-from activevision.answers import canonical
-from activevision.fresh import FreshPart
+from activevision.data.fresh import FreshPart
+from activevision.data.records import Record
 from activevision.generation import MAX_SEED
-from activevision.records import Record
-from activevision.render import DEFAULT_STYLE, STYLES
-from activevision.render.scaffold import draw_over
+from activevision.scoring.answers import canonical
+from activevision.styles import DEFAULT_STYLE, STYLES
+from activevision.styles.scaffold import draw_over
 from activevision.tasks import TASKS
-from vqa_harness.errors import InputError
-from vqa_harness.files import digest_of
-from vqa_harness.item import Item
-from vqa_harness.web.shown import Shown, stills_of
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.item import Item
+from vqa_harness.system.files import digest_of
+from vqa_harness.web.item_view import ItemView, stills_of
 
 _HINTS: dict[AnswerType, str] = {
     "integer": "Type a whole number.",
@@ -28,12 +28,12 @@ _ABOUT_TAGS = re.compile(r"(?<=[.?!)\n])\s*[^.?!\n]*<answer>.*\Z", re.DOTALL)
 
 
 class ActiveVisionExaminer:
-    def show(self, record: Record, solved: bool = False) -> Shown:
+    def show(self, record: Record, solved: bool = False) -> ItemView:
         image = record.image()
         if solved and (fresh := record.fresh_item()):
             image = draw_over(image, fresh.evidence.marks)
         question = _ABOUT_TAGS.sub("", record.question).strip()
-        return Shown(question, stills=stills_of([image]), size=image.size)
+        return ItemView(question, stills=stills_of([image]), size=image.size)
 
     def hint(self, item: Item) -> str:
         return _HINTS[TASKS[item.groups["task"]].answer_type]

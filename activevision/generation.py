@@ -9,12 +9,12 @@ from PIL import Image
 
 from activevision.answer_spaces import AnswerType
 from activevision.evidence import Evidence
-from activevision.render import DEFAULT_STYLE, render
-from activevision.render.scaffold import draw_over
 from activevision.scene import Role, Scene
+from activevision.styles import DEFAULT_STYLE, render
+from activevision.styles.scaffold import draw_over
 from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import TASKS
-from vqa_harness.errors import unknown_name, whole_number
+from vqa_harness.core.errors import unknown_name, whole_number
 
 MAX_ATTEMPTS = 500
 MAX_SEED = 2**63 - 1

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, get_args
 
 from activevision.answer_spaces import AnswerType
-from activevision.answers import (
+from activevision.scoring.answers import (
     canonical,
     infer_type,
     official_match,
@@ -13,9 +13,9 @@ from activevision.answers import (
 )
 from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
 from activevision.tasks import FAMILY_OF, TASKS
-from vqa_harness.errors import InputError, unknown_name
-from vqa_harness.metric import Marked, ReplyMetric
-from vqa_harness.metric_inputs import text_field
+from vqa_harness.core.errors import InputError, unknown_name
+from vqa_harness.hf.inputs import text_field
+from vqa_harness.hf.metric import Marked, ReplyMetric
 
 
 class ExactMetric(ReplyMetric):

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from agentvqa.benchmark import AGENTVQA
-from agentvqa.posing import DEFAULT_FRAMES, prepare
-from agentvqa.prompt import Wording, in_view
-from agentvqa.rows import from_row
-from vqa_harness import names
-from vqa_harness.benchmark import Asking, Variant
-from vqa_harness.errors import whole_number
-from vqa_harness.request import MediaLimits, Request
+from agentvqa.data.rows import from_row
+from agentvqa.prompting.requests import DEFAULT_FRAMES, prepare
+from agentvqa.prompting.template import Wording, in_view
+from vqa_harness.core.benchmark import PromptOptions, Variant
+from vqa_harness.core.errors import whole_number
+from vqa_harness.core.request import MediaLimits, Request
+from vqa_harness.hf import names
 from vqa_harness.runs import runner
 from vqa_harness.runs.options import RunOptions
 
@@ -34,7 +34,7 @@ def build_request(
     A video becomes up to `frames` frames, packed four to an image if they exceed `max_images`.
     """
     record = from_row(row)
-    asking = Asking(frames=whole_number("frames", frames, 1))
+    asking = PromptOptions(frames=whole_number("frames", frames, 1))
     variant = Variant(asking, MediaLimits(whole_number("max_images", max_images, 1)))
     request = prepare(record, [variant], overview=False).posed[variant].requests[0]
     options, sent = in_view(record, record.view)

@@ -7,23 +7,24 @@ from random import Random
 from string import ascii_uppercase
 from typing import Any
 
-from agentvqa import posing, rows
 from agentvqa.analyses import ANALYSES
-from agentvqa.frames import sample_frames
-from agentvqa.letters import read_letter
-from agentvqa.points import read_point
-from agentvqa.prompt import PLACEHOLDERS, PROMPT_VERSION, check_view
-from agentvqa.records import Record
-from agentvqa.selection import open_items, sources_held
-from agentvqa.views import SOURCE, View, find_view, view_for
-from vqa_harness import templates
-from vqa_harness.benchmark import Asking, Prepared, Variant
-from vqa_harness.errors import InputError, some, unknown_name
-from vqa_harness.item import Item, Verdict
-from vqa_harness.itemset import ItemSet, RowError
+from agentvqa.data import rows
+from agentvqa.data.records import Record
+from agentvqa.data.selection import open_items, sources_held
+from agentvqa.prompting import requests
+from agentvqa.prompting.template import PLACEHOLDERS, PROMPT_VERSION, check_view
+from agentvqa.prompting.views import SOURCE, View, find_view, view_for
+from agentvqa.scoring.letters import read_letter
+from agentvqa.scoring.points import read_point
+from vqa_harness.core.benchmark import Prepared, PromptOptions, Variant
+from vqa_harness.core.errors import InputError, some, unknown_name
+from vqa_harness.core.item import Item, Verdict
+from vqa_harness.core.itemset import ItemSet, RowError
+from vqa_harness.data import templates
+from vqa_harness.media.frames import sample_frames
+from vqa_harness.media.pictures import Size
 from vqa_harness.models.base import ModelSettings
 from vqa_harness.models.traits import traits
-from vqa_harness.pictures import Size
 
 ANSWER_MODES = ("choice", "action")
 REASONING_TEMPERATURE = 0.8
@@ -61,7 +62,9 @@ class AgentVQA:
         check_view(held, wanted)
         return wanted.name
 
-    def settle(self, asking: Asking, model: ModelSettings, items: ItemSet[Record]) -> Asking:
+    def resolve_options(
+        self, asking: PromptOptions, model: ModelSettings, items: ItemSet[Record]
+    ) -> PromptOptions:
         if asking.answer_mode not in ANSWER_MODES:
             raise unknown_name("answer mode", asking.answer_mode, ANSWER_MODES)
         action = asking.answer_mode == "action"
@@ -79,7 +82,7 @@ class AgentVQA:
         return replace(
             asking,
             coordinates=self.view(items, asking.coordinates or items.view or usual),
-            frames=asking.frames or posing.DEFAULT_FRAMES,
+            frames=asking.frames or requests.DEFAULT_FRAMES,
             prompt_version=PROMPT_VERSION,
         )
 
@@ -89,11 +92,11 @@ class AgentVQA:
             return None
         return REASONING_TEMPERATURE if known.reasoning else PLAIN_TEMPERATURE
 
-    def describe(self, record: Record, asking: Asking) -> Item | None:
-        return posing.describe(record, asking)
+    def describe(self, record: Record, asking: PromptOptions) -> Item | None:
+        return requests.describe(record, asking)
 
     def prepare(self, record: Record, variants: Sequence[Variant]) -> Prepared:
-        return posing.prepare(record, variants)
+        return requests.prepare(record, variants)
 
     def item_of(self, row: Mapping[str, Any]) -> Item:
         return Item(
@@ -125,7 +128,7 @@ class AgentVQA:
         view, size, sent = _frame_of(item)
         return view.write((rng.uniform(0, size[0]), rng.uniform(0, size[1])), size, sent)
 
-    def say(self, answer: str) -> str:
+    def format_answer(self, answer: str) -> str:
         return answer
 
     def faults(self, record: Record) -> list[str]:
@@ -141,7 +144,7 @@ class AgentVQA:
             with record.reading("target"):
                 _check_target(record)
             if record.view == SOURCE:
-                posing.describe(record, Asking(coordinates="unit-xy"))
+                requests.describe(record, PromptOptions(coordinates="unit-xy"))
         except RowError as error:
             return [str(error)]
         return []
@@ -167,7 +170,7 @@ def _frame_of(item: Item) -> tuple[View, Size, Size]:
 
 def _check_target(record: Record) -> None:
     """The right point must lie on the target, and no other option's may."""
-    item = posing.describe(record, Asking())
+    item = requests.describe(record, PromptOptions())
     if not (record.target and item and record.view == SOURCE):
         return
     right = ascii_uppercase.index(record.answer)

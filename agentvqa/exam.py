@@ -2,15 +2,15 @@
 
 from string import ascii_uppercase
 
-from agentvqa.records import Record
-from agentvqa.showing import show
-from vqa_harness.errors import InputError
-from vqa_harness.item import Item
-from vqa_harness.web.shown import Shown
+from agentvqa.data.records import Record
+from agentvqa.prompting.item_view import show
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.item import Item
+from vqa_harness.web.item_view import ItemView
 
 
 class AgentVQAExaminer:
-    def show(self, record: Record, solved: bool = False) -> Shown:
+    def show(self, record: Record, solved: bool = False) -> ItemView:
         return show(record, with_target=solved)
 
     def hint(self, item: Item) -> str:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from agentvqa.letters import extract_letter
-from agentvqa.letters.options import Options
-from agentvqa.sources import find_source
-from vqa_harness.errors import InputError
-from vqa_harness.metric import Marked, ReplyMetric
-from vqa_harness.metric_inputs import text_field
+from agentvqa.data.sources import find_source
+from agentvqa.scoring.letters import extract_letter
+from agentvqa.scoring.letters.options import Options
+from vqa_harness.core.errors import InputError
+from vqa_harness.hf.inputs import text_field
+from vqa_harness.hf.metric import Marked, ReplyMetric
 
 
 class LetterMetric(ReplyMetric):

@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from agentvqa.frames import sample_frames
-from vqa_harness.files import replacing
+from vqa_harness.media.frames import sample_frames
+from vqa_harness.system.files import replacing
 
 WIDTH, HEIGHT, FPS = 1280, 720, 30
 COUNT = 32

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from activevision import TASKS, generate
-from activevision.render import DEFAULT_STYLE, STYLES
+from activevision.styles import DEFAULT_STYLE, STYLES
 from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
 
 FIT_SEED, SCORE_SEED = 1, 2

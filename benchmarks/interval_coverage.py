@@ -9,7 +9,7 @@ import argparse
 
 import numpy as np
 
-from vqa_harness.intervals import estimate
+from vqa_harness.stats.intervals import estimate
 
 TRUE_SCORES = np.linspace(0.05, 0.95, 91)
 SIZES = (40, 85, 1000)

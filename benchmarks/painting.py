@@ -12,8 +12,8 @@ import sys
 import time
 
 from activevision import TASKS, generate
-from activevision.render.material import paint
 from activevision.scene import Scene
+from activevision.styles.material import paint
 
 MAX_RATIO = 1.5
 

@@ -20,8 +20,8 @@ from scipy import ndimage
 
 from activevision import TASKS, generate
 from activevision.generation import FreshItem
-from activevision.render import scaffold
 from activevision.scene import ANNOTATIONS, BLACK, Label
+from activevision.styles import scaffold
 
 Planes: TypeAlias = NDArray[np.float32]
 Levels: TypeAlias = NDArray[np.uint8]

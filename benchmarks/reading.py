@@ -11,9 +11,9 @@ import sys
 import time
 from collections.abc import Callable
 
-from activevision.answers import official_match, read_answer
-from agentvqa.letters import extract_letter
-from agentvqa.points import read_point
+from activevision.scoring.answers import official_match, read_answer
+from agentvqa.scoring.letters import extract_letter
+from agentvqa.scoring.points import read_point
 
 LENGTH_RATIO = 4
 MAX_GROWTH = 2.0

@@ -17,9 +17,9 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from activevision.benchmark import ACTIVEVISION
-from vqa_harness.files import digest_of, json_line
-from vqa_harness.runs.finishing import finish
-from vqa_harness.runs.folder import ITEMS, REPLIES, REPORT, RunFolder
+from vqa_harness.runs.finish import finish
+from vqa_harness.runs.store.folder import ITEMS, REPLIES, REPORT, RunFolder
+from vqa_harness.system.files import digest_of, json_line
 
 SIZES = (1000, 10_000)
 

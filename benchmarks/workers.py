@@ -13,7 +13,7 @@ import time
 
 _PAINT = """
 import sys, activevision
-from vqa_harness.pictures import encode
+from vqa_harness.media.pictures import encode
 for task in activevision.TASKS:
     encode(activevision.generate(task, 0).render(sys.argv[1]), "png")
 """

@@ -29,7 +29,7 @@ def install() -> None:
 
 def _wrap(module: "ModuleType") -> None:
     try:
-        from vqa_harness.names import wrap_factory
+        from vqa_harness.hf.names import wrap_factory
 
         wrap_factory(module)
     except Exception:

@@ -22,7 +22,7 @@ from vqa_harness.report.content import (
     written,
 )
 from vqa_harness.report.runs import Answers, Run
-from vqa_harness.statistics.association import Line, fit_line, mean_interval
+from vqa_harness.stats.association import Line, fit_line, mean_interval
 
 # One such reply would decide the slope alone.
 WILD_COUNT = 1000

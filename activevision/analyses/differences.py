@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from activevision.analyses.grouping import READABLE_ONLY, TASK, Answered, by_task
-from activevision.answers import canonical
-from vqa_harness.intervals import Estimate, estimate
+from activevision.scoring.answers import canonical
 from vqa_harness.report.content import (
     RUN,
     Cell,
@@ -17,6 +16,7 @@ from vqa_harness.report.content import (
     with_span,
 )
 from vqa_harness.report.runs import Answers
+from vqa_harness.stats.intervals import Estimate, estimate
 
 # Below this share, a fault is a slip and not a habit.
 HABIT_SHARE = 0.25

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from activevision.analyses.grouping import READABLE_ONLY, TASK, Answered, by_task
-from activevision.answers import canonical
-from vqa_harness.intervals import Estimate, estimate
+from activevision.scoring.answers import canonical
 from vqa_harness.report.content import (
     RUN,
     Axis,
@@ -19,6 +18,7 @@ from vqa_harness.report.content import (
     with_span,
 )
 from vqa_harness.report.runs import Answers
+from vqa_harness.stats.intervals import Estimate, estimate
 
 _RIGHT = Column("still_right", "Still right", "share", ranged=True)
 _COLUMNS = (RUN, Column("step", "Step", "count"), _RIGHT, Column("n", "Walks this long", "count"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vqa_harness import lazy
+from vqa_harness.system import lazy
 
 if TYPE_CHECKING:
     from activevision.task import Task

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from statistics import NormalDist
 from string import ascii_uppercase
 
-from vqa_harness.intervals import estimate
 from vqa_harness.report.content import (
     ADJUSTED_P,
     ITEMS,
@@ -19,7 +18,8 @@ from vqa_harness.report.content import (
     written,
 )
 from vqa_harness.report.runs import Answers, Run
-from vqa_harness.statistics.significance import ALPHA, holm
+from vqa_harness.stats.intervals import estimate
+from vqa_harness.stats.significance import ALPHA, holm
 
 _PICKED = Column("picked", "Picked", "share", ranged=True)
 _EVEN = Column("even_handed", "Without a bias", "share")

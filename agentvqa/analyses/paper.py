@@ -3,7 +3,7 @@
 from collections import Counter
 from statistics import fmean
 
-from agentvqa.sources import DOMAINS, SOURCES
+from agentvqa.data.sources import DOMAINS, SOURCES
 from vqa_harness.report.analyses import Paper, Result
 
 # Percent right in web, egocentric, games, robotics and spatial. Their mean is the overall score.

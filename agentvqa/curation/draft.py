@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from string import ascii_uppercase
 from typing import Any, Self
 
-from agentvqa.views import POINT, Point, points_in
-from vqa_harness.limits import MAX_OPTIONS
-from vqa_harness.target import Target
+from agentvqa.prompting.views import POINT, Point, points_in
+from vqa_harness.core.limits import MAX_OPTIONS
+from vqa_harness.core.target import Target
 
 BY_RULE = "rules"
 

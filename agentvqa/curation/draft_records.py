@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from agentvqa.curation.draft import Draft
-from agentvqa.records import Record
-from agentvqa.showing import show
-from agentvqa.videos import Video
-from vqa_harness.errors import InputError
-from vqa_harness.files import inside
-from vqa_harness.web.shown import Shown
+from agentvqa.data.records import Record
+from agentvqa.data.videos import Video
+from agentvqa.prompting.item_view import show
+from vqa_harness.core.errors import InputError
+from vqa_harness.system.files import inside
+from vqa_harness.web.item_view import ItemView
 
 
 def media_file(work: Path, path: str) -> Path:
@@ -38,9 +38,9 @@ def record_of(work: Path, draft: Draft, item_id: str, origin: str = "custom") ->
     ).with_digest()
 
 
-def shown_draft(work: Path, draft: Draft, with_target: bool) -> tuple[Shown, str | None]:
+def shown_draft(work: Path, draft: Draft, with_target: bool) -> tuple[ItemView, str | None]:
     """With why its media do not open, if so: a person must still be able to reject it."""
     try:
         return show(record_of(work, draft, draft.id), with_target), None
     except InputError as error:
-        return Shown(draft.question, draft.goal, draft.history, draft.options), str(error)
+        return ItemView(draft.question, draft.goal, draft.history, draft.options), str(error)

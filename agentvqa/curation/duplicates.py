@@ -14,11 +14,11 @@ from PIL import Image
 
 from agentvqa.curation.draft import Draft, plain
 from agentvqa.curation.draft_records import media_file
-from agentvqa.curation.screening import Flag
-from agentvqa.frames import sample_frames
-from agentvqa.views import POINT, points_in
-from vqa_harness import pictures
-from vqa_harness.errors import InputError
+from agentvqa.curation.screen.flags import Flag
+from agentvqa.prompting.views import POINT, points_in
+from vqa_harness.core.errors import InputError
+from vqa_harness.media import pictures
+from vqa_harness.media.frames import sample_frames
 
 THUMBNAIL_SIDE_PX = 32
 CLIP_FRAMES = 4

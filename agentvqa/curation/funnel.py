@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentvqa.curation.decisions import REASONS, Standing, count_statuses
 from agentvqa.curation.duplicates import duplicate_flags
-from agentvqa.curation.screening import (
+from agentvqa.curation.review.decisions import REASONS, Standing, count_statuses
+from agentvqa.curation.screen.flags import (
     FLAGS,
     Flag,
     Opinion,

@@ -9,21 +9,21 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-from agentvqa import rows
 from agentvqa.benchmark import AGENTVQA
-from agentvqa.curation.decisions import Standing, read_standings
 from agentvqa.curation.draft import Draft, faults
 from agentvqa.curation.draft_records import record_of
 from agentvqa.curation.duplicates import exact_key
 from agentvqa.curation.funnel import Findings, Funnel, count_funnel, funnel_rows, read_findings
-from agentvqa.views import SOURCE
-from vqa_harness.console import progress
-from vqa_harness.errors import InputError, some
-from vqa_harness.files import append_line, digest_of, read_log
-from vqa_harness.releases.export import ABOUT_ORIGIN, ROWS_PER_SHARD
-from vqa_harness.releases.manifest import MANIFEST, Manifest
-from vqa_harness.releases.writing import Shard, seal, write_shard
-from vqa_harness.repos import LocalRepo, checksum
+from agentvqa.curation.review.decisions import Standing, read_standings
+from agentvqa.data import rows
+from agentvqa.prompting.views import SOURCE
+from vqa_harness.core.errors import InputError, some
+from vqa_harness.data.releases.export import ABOUT_ORIGIN, ROWS_PER_SHARD
+from vqa_harness.data.releases.manifest import MANIFEST, Manifest
+from vqa_harness.data.releases.writer import Shard, seal, write_shard
+from vqa_harness.data.repos import LocalRepo, checksum
+from vqa_harness.system.console import progress
+from vqa_harness.system.files import append_line, digest_of, read_log
 
 RELEASES = "releases.jsonl"
 _COMMAND = "build"

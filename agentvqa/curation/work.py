@@ -15,8 +15,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from agentvqa.curation.draft import Draft
-from vqa_harness.errors import InputError
-from vqa_harness.files import json_line, read_log, write_bytes
+from vqa_harness.core.errors import InputError
+from vqa_harness.system.files import json_line, read_log, write_bytes
 
 EPISODES = "episodes"
 MEDIA = "media"

@@ -26,16 +26,16 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from activevision.benchmark import ACTIVEVISION
 from agentvqa.benchmark import AGENTVQA
-from agentvqa.prompt import PROMPT_VERSION
-from vqa_harness.benchmark import Asking, Benchmark, Posed, Variant
-from vqa_harness.errors import whole_number
-from vqa_harness.intervals import wilson
-from vqa_harness.item import Item
-from vqa_harness.itemset import RowError, not_skipped
+from agentvqa.prompting.template import PROMPT_VERSION
+from vqa_harness.core.benchmark import Benchmark, ItemRequests, PromptOptions, Variant
+from vqa_harness.core.errors import whole_number
+from vqa_harness.core.item import Item
+from vqa_harness.core.itemset import RowError, not_skipped
+from vqa_harness.core.request import MediaLimits
 from vqa_harness.models.base import ModelSettings
-from vqa_harness.request import MediaLimits
-from vqa_harness.runs.arms import stored_selection
-from vqa_harness.runs.records import Attempt
+from vqa_harness.runs.plan import stored_selection
+from vqa_harness.runs.store.records import Attempt
+from vqa_harness.stats.intervals import wilson
 
 
 @task
@@ -52,7 +52,7 @@ def agentvqa(
     skip_invalid: bool = False,
 ) -> Task:
     """AgentVQA. The coordinate view follows the model's name unless it is given."""
-    asking = Asking(
+    asking = PromptOptions(
         coordinates=coordinates, frames=whole_number("frames", frames, 1), history=history
     )
     limits = MediaLimits(whole_number("max_images", max_images, 1))
@@ -75,7 +75,9 @@ def activevision(
     """ActiveVision: the published items, or fresh ones if a seed is given."""
     fresh = {"seed": seed, "per_task": per_task, "difficulty": difficulty, "style": style}
     selection = fresh | {"data_dir": data_dir, "repo": repo, "revision": revision}
-    return _task(ACTIVEVISION, config, selection, Variant(Asking(), MediaLimits()), skip_invalid)
+    return _task(
+        ACTIVEVISION, config, selection, Variant(PromptOptions(), MediaLimits()), skip_invalid
+    )
 
 
 def _task(
@@ -102,9 +104,9 @@ def _task(
                 facts = {**item.groups, "chance": item.chance}
                 samples.append(Sample(item.prompt, target=item.answer, id=item.id, metadata=facts))
 
-    def pose(item_id: str, model: str) -> Posed:
+    def pose(item_id: str, model: str) -> ItemRequests:
         part, index = places[item_id]
-        asking = benchmark.settle(variant.asking, ModelSettings(f"inspect:{model}"), items)
+        asking = benchmark.resolve_options(variant.asking, ModelSettings(f"inspect:{model}"), items)
         settled = replace(variant, asking=asking)
         return benchmark.prepare(next(part.read([index]))(), [settled]).posed[settled]
 

@@ -9,11 +9,11 @@ import activevision
 import agentvqa
 from activevision.benchmark import ACTIVEVISION
 from agentvqa.benchmark import AGENTVQA
-from vqa_harness.benchmark import Benchmark
-from vqa_harness.intervals import Estimate, estimate
-from vqa_harness.request import Request
-from vqa_harness.runs.harness_logs import LMMS_FAILURES
-from vqa_harness.runs.records import Attempt
+from vqa_harness.core.benchmark import Benchmark
+from vqa_harness.core.request import Request
+from vqa_harness.runs.importing.harness_logs import LMMS_FAILURES
+from vqa_harness.runs.store.records import Attempt
+from vqa_harness.stats.intervals import Estimate, estimate
 
 BENCHMARKS: dict[str, Benchmark[Any]] = {"agentvqa": AGENTVQA, "activevision": ACTIVEVISION}
 SCORE_NAMES = {"agentvqa": "accuracy", "activevision": "exact_match"}

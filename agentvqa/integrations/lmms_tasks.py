@@ -9,21 +9,21 @@ from typing import Any
 import click
 import yaml
 
-from activevision.commands import size_options
+from activevision.cli.commands import size_options
 from agentvqa.integrations import lmms_hooks
 from agentvqa.integrations.lmms_hooks import BENCHMARKS, FIGURES, SCORE_NAMES
-from agentvqa.posing import DEFAULT_FRAMES
-from agentvqa.prompt import PROMPT_VERSION
-from agentvqa.views import find_view, view_for
+from agentvqa.prompting.requests import DEFAULT_FRAMES
+from agentvqa.prompting.template import PROMPT_VERSION
+from agentvqa.prompting.views import find_view, view_for
 from vqa_harness.cli.group import Command
 from vqa_harness.cli.options import PATH
-from vqa_harness.errors import InputError
-from vqa_harness.files import digest_of, write_text
-from vqa_harness.hub import cache_folder
-from vqa_harness.itemset import configs_of
-from vqa_harness.locking import is_taken
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.itemset import configs_of
+from vqa_harness.data.hub import cache_folder
 from vqa_harness.models.base import ModelSettings
-from vqa_harness.runs.arms import stored_selection
+from vqa_harness.runs.plan import stored_selection
+from vqa_harness.system.files import digest_of, write_text
+from vqa_harness.system.locks import is_taken
 
 MAX_TOKENS = 4096
 _MARK = ".agentvqa-lmms-eval"

@@ -3,7 +3,7 @@
 import evaluate
 
 from activevision.metric import ExactMetric
-from vqa_harness.metric import FEATURES
+from vqa_harness.hf.metric import FEATURES
 
 _INPUTS = """
 Args:

@@ -3,7 +3,7 @@
 import evaluate
 
 from agentvqa.metric import LetterMetric
-from vqa_harness.metric import FEATURES
+from vqa_harness.hf.metric import FEATURES
 
 _INPUTS = """
 Args:

@@ -20,7 +20,7 @@ from activevision.answer_spaces import Count, Letter, Pair, Subset, Walk
 from activevision.evidence import Evidence
 from activevision.scene import Disc, Ground, Label, Line, Role, Scene
 from activevision.task import Puzzle, Task
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 
 LEVELS = [1, 2, 3, 4, 5]
 SEED = 11

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from activevision import TASKS, generate
-from vqa_harness.files import digest_of
+from vqa_harness.system.files import digest_of
 
 PINS = Path(__file__).with_name("pins.json")
 

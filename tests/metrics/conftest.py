@@ -3,7 +3,7 @@ import sys
 import evaluate
 import pytest
 
-from vqa_harness.locate import data_folder
+from vqa_harness.system.package_data import data_folder
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 from activevision import TASKS
 from tests.support.cases import cases
 from tests.support.published import published_rows
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 
 
 @pytest.mark.parametrize("protocol", ["default", "official"])

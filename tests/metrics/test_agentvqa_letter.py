@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 
 
 def test_an_unanswered_item_is_wrong_and_counted_apart(letter):

@@ -12,9 +12,9 @@ import pytest
 from huggingface_hub import RepoCard
 from PIL import Image
 
-from vqa_harness.errors import InputError
-from vqa_harness.limits import MAX_REPLY_BYTES
-from vqa_harness.locate import data_folder
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.limits import MAX_REPLY_BYTES
+from vqa_harness.system.package_data import data_folder
 
 REPLIES = ["No", "A", None]
 ROWS = [

@@ -4,12 +4,12 @@ import io
 
 from PIL import Image, ImageDraw
 
-from agentvqa.curation.decisions import Decision, Repair, read_standings
-from agentvqa.curation.desk import Desk
 from agentvqa.curation.draft import Draft
+from agentvqa.curation.review.decision_log import DecisionLog
+from agentvqa.curation.review.decisions import Decision, Repair, read_standings
 from agentvqa.curation.work import DRAFTS, EPISODES
-from vqa_harness.files import append_line
-from vqa_harness.target import Target
+from vqa_harness.core.target import Target
+from vqa_harness.system.files import append_line
 
 SIZE = (400, 300)
 POINTING = {
@@ -65,7 +65,7 @@ def decide(work, name, action, by="first", **fields):
     if action == "repair":
         parts = {part: getattr(standing.draft, part) for part in Repair.__annotations__}
         fields = {"repair": Repair(**parts | fields)}
-    Desk(work).record(Decision(standing.draft.id, standing.content, action, by, **fields))
+    DecisionLog(work).record(Decision(standing.draft.id, standing.content, action, by, **fields))
 
 
 def statuses(work):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from agentvqa.curation.construct import construct
-from agentvqa.curation.importing import import_episodes
+from agentvqa.curation.construct.drafts import construct
+from agentvqa.curation.episodes.importer import import_episodes
 from agentvqa.curation.work import read_drafts
 
 SIZE = (400, 300)

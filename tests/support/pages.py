@@ -84,7 +84,7 @@ def running(*arguments, port=0, end=signal.SIGTERM):
 @contextmanager
 def browser_page():
     """A page in Chromium. A script error, or a breach of the page's policy, fails the test."""
-    from agentvqa.curation.collectors.tabs import chromium
+    from agentvqa.curation.collect.tabs import chromium
 
     errors = []
     with chromium(None) as browser:

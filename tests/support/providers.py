@@ -7,10 +7,10 @@ from types import ModuleType
 from PIL import Image
 
 from tests.support import anthropic_api, gemini_api, openai_api
+from vqa_harness.core.request import Request
+from vqa_harness.media.pictures import encode
 from vqa_harness.models.base import Connection, ModelSettings
 from vqa_harness.models.registry import open_model
-from vqa_harness.pictures import encode
-from vqa_harness.request import Request
 
 PICTURE = encode(Image.new("RGB", (64, 48), "red"), "png")
 REQUEST = Request("Which colour is this?", (PICTURE,))

@@ -7,17 +7,17 @@ from random import Random
 from activevision.benchmark import ACTIVEVISION
 from activevision.tasks import FAMILY_OF, TASKS
 from agentvqa.benchmark import AGENTVQA
-from agentvqa.records import Record
-from agentvqa.rows import features
-from agentvqa.sources import SOURCES
+from agentvqa.data.records import Record
+from agentvqa.data.rows import features
+from agentvqa.data.sources import SOURCES
 from tests.support.commands import invoke
 from tests.support.copies import png
-from vqa_harness.files import digest_of, json_line
-from vqa_harness.item import Item
-from vqa_harness.releases.writing import Shard, seal, write_shard
-from vqa_harness.runs.folder import RunFolder
-from vqa_harness.runs.records import Attempt, RunInfo
-from vqa_harness.target import Target
+from vqa_harness.core.item import Item
+from vqa_harness.core.target import Target
+from vqa_harness.data.releases.writer import Shard, seal, write_shard
+from vqa_harness.runs.store.folder import RunFolder
+from vqa_harness.runs.store.records import Attempt, RunInfo
+from vqa_harness.system.files import digest_of, json_line
 
 
 def choice_items(count, sources=("aitw", "atari"), origin="custom", start=0, **fields):

@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 
 import click
 
-from vqa_harness.console import messages, printable
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
+from vqa_harness.system.console import messages, printable
 
 INCOMPLETE = 1
 BAD_INPUT = 2

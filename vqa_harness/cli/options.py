@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from vqa_harness.dispatch import DEFAULT_RETRIES
+from vqa_harness.models.dispatch import DEFAULT_RETRIES
 
 F = TypeVar("F", bound=Callable[..., Any])
 Options = Callable[[Any], Any]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from vqa_harness.request import MediaLimits, Request
+from vqa_harness.core.request import MediaLimits, Request
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit, urlunsplit
 
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 from vqa_harness.models import keys
 from vqa_harness.models.base import Connection, ModelSettings
 

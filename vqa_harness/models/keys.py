@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 
 HIDDEN = "[hidden]"
 # A shorter value is a placeholder, and hiding it would garble ordinary words.

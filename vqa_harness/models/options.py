@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 from vqa_harness.models.base import Connection, ModelSettings
 
 _APIS = ("openai", "anthropic", "gemini")

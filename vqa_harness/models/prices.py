@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.request import Request
 from vqa_harness.models.base import ModelSettings, Usage
 from vqa_harness.models.endpoint import SERVICES, effective_base_url, is_official, public_url
 from vqa_harness.models.image_tokens import image_tokens, video_tokens
-from vqa_harness.request import Request
 
 BYTES_PER_TOKEN = 4
 TOKENS_PER_TURN = 8

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from vqa_harness.errors import InputError
-from vqa_harness.models.agents.agent import AgentModel
-from vqa_harness.models.anthropic_api import AnthropicModel
+from vqa_harness.agents.agent import AgentModel
+from vqa_harness.core.errors import InputError
 from vqa_harness.models.base import Connection, Model, ModelSettings
 from vqa_harness.models.endpoint import public_url
-from vqa_harness.models.gemini_api import GeminiModel
-from vqa_harness.models.local import LocalModel
-from vqa_harness.models.openai_api import OpenAIModel
 from vqa_harness.models.options import check_options
+from vqa_harness.models.providers.anthropic import AnthropicModel
+from vqa_harness.models.providers.gemini.model import GeminiModel
+from vqa_harness.models.providers.hf.model import LocalModel
+from vqa_harness.models.providers.openai.chat import OpenAIModel
 
 __all__ = ["open_model", "public_url"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from vqa_harness.item import Item
+from vqa_harness.core.item import Item
 from vqa_harness.report.content import Section
 from vqa_harness.report.runs import Run
 

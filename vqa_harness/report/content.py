@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from vqa_harness.console import dollars
-from vqa_harness.intervals import Estimate
-from vqa_harness.runs.short_form import percent
+from vqa_harness.runs.summary_text import percent
+from vqa_harness.stats.intervals import Estimate
+from vqa_harness.system.console import dollars
 
 # A `share` is a fraction, and `points` is the difference of two.
 Unit = Literal["text", "count", "share", "points", "number", "p", "dollars", "seconds"]

@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from vqa_harness.console import printable
-from vqa_harness.files import replacing, write_text
-from vqa_harness.report.building import Report
-from vqa_harness.report.cards import outcome
+from vqa_harness.data.tables import csv_text
+from vqa_harness.report.build import Report
 from vqa_harness.report.content import Cell, Interval, Table, tables_of, with_span
-from vqa_harness.runs.short_form import ORIGIN_WORDS, caveats, short_form
-from vqa_harness.tables import csv_text
+from vqa_harness.report.html.cards import outcome
+from vqa_harness.runs.summary_text import ORIGIN_WORDS, caveats, short_form
+from vqa_harness.system.console import printable
+from vqa_harness.system.files import replacing, write_text
 
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])")
 _REPLY_FIELDS = (

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from vqa_harness.benchmark import Benchmark
+from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.report.content import Interval
-from vqa_harness.runs.folder import RunFolder, run_folders
-from vqa_harness.runs.records import RunInfo
-from vqa_harness.runs.summary import Tally, scored, summarise, tallies
+from vqa_harness.runs.store.folder import RunFolder, run_folders
+from vqa_harness.runs.store.records import RunInfo
+from vqa_harness.runs.store.summary import Tally, scored, summarise, tallies
 
 _KINDS = {"agent": "agent", "human": "person", "baseline": "baseline"}
 # Settings that are named even where no other run differs in them: the score is then another one.

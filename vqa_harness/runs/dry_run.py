@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
-from vqa_harness.benchmark import Benchmark, Posed
-from vqa_harness.console import dollars, printable
-from vqa_harness.itemset import Chosen, RowError, not_skipped
+from vqa_harness.core.benchmark import Benchmark, ItemRequests
+from vqa_harness.core.itemset import Chosen, RowError, not_skipped
+from vqa_harness.core.request import Request
 from vqa_harness.models.base import Usage
 from vqa_harness.models.prices import cost_of, estimate_input_tokens
-from vqa_harness.prefetch import prefetch
-from vqa_harness.request import Request
-from vqa_harness.runs.arms import Arm
 from vqa_harness.runs.options import RunOptions
+from vqa_harness.runs.plan import Arm
+from vqa_harness.system.console import dollars, printable
+from vqa_harness.system.prefetch import prefetch
 
 R = TypeVar("R")
 
@@ -29,7 +29,7 @@ def dry_run(
     settings, price = arm.contestant.settings, options.model.price
     is_model = settings.provider not in ("baseline", "function", "agent")
 
-    def pose(load: Callable[[], R]) -> Posed | None:
+    def pose(load: Callable[[], R]) -> ItemRequests | None:
         try:
             record = load()
             if benchmark.describe(record, arm.asking) is None:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-from vqa_harness.benchmark import Asking
-from vqa_harness.dispatch import DEFAULT_RETRIES, Pace
-from vqa_harness.errors import InputError, unknown_name, whole_number
+from vqa_harness.core.benchmark import PromptOptions
+from vqa_harness.core.errors import InputError, unknown_name, whole_number
+from vqa_harness.core.request import Request
+from vqa_harness.data.tables import parse_json
+from vqa_harness.data.templates import read_template
 from vqa_harness.models.base import Connection, ModelSettings
+from vqa_harness.models.dispatch import DEFAULT_RETRIES, CallLimits
 from vqa_harness.models.prices import Price, parse_price
-from vqa_harness.request import Request
-from vqa_harness.tables import parse_json
-from vqa_harness.templates import read_template
 
 # Each has a flag that turns it off, and Python callers may spell it either way.
 _NEGATED = {"no_history": "history", "no_image": "image"}
@@ -81,8 +81,8 @@ class ModelOptions:
         parsed.pace(1)
         return parsed
 
-    def pace(self, usual_concurrency: int, spent: float = 0.0) -> Pace:
-        return Pace(self.concurrency or usual_concurrency, self.retries, self.max_cost, spent)
+    def pace(self, usual_concurrency: int, spent: float = 0.0) -> CallLimits:
+        return CallLimits(self.concurrency or usual_concurrency, self.retries, self.max_cost, spent)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class RunOptions:
     """`frame_counts` holds several in a sweep."""
 
     model: ModelOptions
-    asking: Asking
+    asking: PromptOptions
     frame_counts: tuple[int | None, ...] = (None,)
     out: Path | None = None
     limit: int | None = None
@@ -104,7 +104,7 @@ class RunOptions:
         for negated, name in _NEGATED.items():
             if given.pop(negated, False):
                 given[name] = False
-        groups = (ModelSettings, Connection, Asking)
+        groups = (ModelSettings, Connection, PromptOptions)
         known = {*_OTHERS, *_NEGATED, *(field.name for group in groups for field in fields(group))}
         known -= {"spec", "prompt_version"}
         for name in given.keys() - known:
@@ -114,7 +114,7 @@ class RunOptions:
                 raise InputError(f"{name} must be True or False, not {given[name]!r}.")
 
         asking: dict[str, Any] = {
-            f.name: given[f.name] for f in fields(Asking) if f.name in given
+            f.name: given[f.name] for f in fields(PromptOptions) if f.name in given
         } | {
             "frames": None,
             "repeats": whole_number("repeats", given.get("repeats", 1), 1),
@@ -126,7 +126,7 @@ class RunOptions:
         ]
         return cls(
             ModelOptions.parse(given),
-            Asking(**asking),
+            PromptOptions(**asking),
             tuple(dict.fromkeys(counts)) or (None,),
             Path(os.fspath(given["out"])).expanduser() if "out" in given else None,
             whole_number("limit", given["limit"], 1) if "limit" in given else None,

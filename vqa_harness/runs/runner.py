@@ -7,15 +7,15 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from vqa_harness.benchmark import Benchmark
-from vqa_harness.console import messages
-from vqa_harness.errors import InputError, some
-from vqa_harness.itemset import Chosen, sample
-from vqa_harness.runs.arms import Arm, plan_arms
+from vqa_harness.core.benchmark import Benchmark
+from vqa_harness.core.errors import InputError, some
+from vqa_harness.core.itemset import Chosen, sample
 from vqa_harness.runs.dry_run import dry_run
-from vqa_harness.runs.finishing import finish, finish_sweep, read_anew
+from vqa_harness.runs.execute import Sitting
+from vqa_harness.runs.finish import finish, finish_sweep, read_anew
 from vqa_harness.runs.options import RunOptions
-from vqa_harness.runs.sitting import Sitting
+from vqa_harness.runs.plan import Arm, plan_arms
+from vqa_harness.system.console import messages
 from vqa_harness.version import VERSION
 
 R = TypeVar("R")

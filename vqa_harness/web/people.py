@@ -1,6 +1,6 @@
 """Who sits at a page."""
 
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 
 MAX_NAME_CHARS = 80
 

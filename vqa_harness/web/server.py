@@ -16,8 +16,8 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-from vqa_harness.errors import InputError
-from vqa_harness.web.shelf import Media, Shelf
+from vqa_harness.core.errors import InputError
+from vqa_harness.web.media_store import Media, MediaStore
 
 T = TypeVar("T")
 
@@ -78,7 +78,7 @@ class Site:
 
     script: Path
     actions: Mapping[str, Callable[[Body], object]]
-    shelf: Shelf
+    shelf: MediaStore
 
 
 @contextmanager

@@ -4,14 +4,14 @@ import re
 import pytest
 
 import agentvqa
-from agentvqa.analyses.error_labels import KINDS
-from agentvqa.analyses.error_sorting import read_label
+from agentvqa.analyses.errors.classify import read_label
+from agentvqa.analyses.errors.labels import KINDS
 from tests.support.commands import invoke, lines_of
 from tests.support.copies import agentvqa_row, image_cell, write_agentvqa
 from tests.support.openai_api import Fault, Say, images_of, openai_server, text_of
 from tests.support.reports import report
-from vqa_harness.files import read_json
-from vqa_harness.locate import data_folder
+from vqa_harness.system.files import read_json
+from vqa_harness.system.package_data import data_folder
 
 
 @pytest.fixture

@@ -4,9 +4,8 @@ from collections import Counter
 import pytest
 from click.testing import CliRunner
 
-from agentvqa.cli import main
-from agentvqa.curation import demo
-from agentvqa.selection import DEMO_FOLDER
+from agentvqa.cli import demo, main
+from agentvqa.data.selection import DEMO_FOLDER
 
 DOMAINS = {"web", "egocentric", "games", "robotics", "spatial"}
 

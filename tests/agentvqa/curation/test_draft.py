@@ -6,8 +6,8 @@ import pytest
 
 from agentvqa.curation.draft import Action, Draft, faults
 from agentvqa.curation.work import DRAFTS, adding_to, read_drafts
-from vqa_harness.errors import InputError
-from vqa_harness.target import Target
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.target import Target
 
 
 def ring():

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from agentvqa.curation.release import write_release
-from agentvqa.selection import open_items
+from agentvqa.data.selection import open_items
 from tests.support.commands import invoke, lines_of
 from tests.support.curation import POINTING, add_draft, decide, work_of
 from tests.support.videos import make_video
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 
 
 def released(out):

@@ -1,6 +1,6 @@
 import pytest
 
-from vqa_harness.errors import FatalError, RequestError, TransientError
+from vqa_harness.core.errors import FatalError, RequestError, TransientError
 from vqa_harness.models.base import Connection, ModelSettings
 from vqa_harness.models.endpoint import endpoint_of
 from vqa_harness.models.faults import Failure, error_for, retry_after_s

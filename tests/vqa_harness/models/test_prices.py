@@ -2,10 +2,10 @@ import av
 import numpy as np
 import pytest
 
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.request import Picture, Request
 from vqa_harness.models.base import ModelSettings, Usage
 from vqa_harness.models.prices import Price, cost_of, estimate_input_tokens, parse_price
-from vqa_harness.request import Picture, Request
 
 USAGE = Usage(input_tokens=10_000, output_tokens=1000, reasoning_tokens=600, cached_tokens=4000)
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support.providers import opened
-from vqa_harness.errors import InputError
+from vqa_harness.core.errors import InputError
 from vqa_harness.models.base import Connection, ModelSettings
 from vqa_harness.models.endpoint import endpoint_of, public_url
 

@@ -13,7 +13,7 @@ from tests.support.copies import agentvqa_row, video_cell, write_agentvqa
 from tests.support.gemini_api import gemini_server
 from tests.support.model_apis import Fault, Say, script
 from tests.support.transformers_serve import SMOLVLM, smolvlm_server
-from vqa_harness import dispatch
+from vqa_harness.models import dispatch
 
 TASK = "bounded_face_counting"
 ITEMS = {"seed": 0, "per_task": 3, "difficulty": 1, "style": "scaffold"}

@@ -16,7 +16,7 @@ from tests.support.reports import (
     write_pointing_release,
     write_run,
 )
-from vqa_harness.runs.folder import small_picture
+from vqa_harness.runs.store.folder import small_picture
 
 pytestmark = pytest.mark.slow
 

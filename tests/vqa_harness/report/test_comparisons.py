@@ -8,7 +8,7 @@ import agentvqa
 from tests.support.commands import invoke
 from tests.support.copies import agentvqa_row, video_cell, write_agentvqa
 from tests.support.reports import choice_items, report, right_on, write_pointing_release, write_run
-from vqa_harness.files import digest_of
+from vqa_harness.system.files import digest_of
 
 ITEMS = choice_items(40)
 

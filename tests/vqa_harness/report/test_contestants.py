@@ -5,8 +5,8 @@ from activevision.benchmark import ACTIVEVISION
 from activevision.exam import EXAMINER
 from tests.support.pages import client_of
 from tests.support.reports import report
-from vqa_harness.exam.site import Exam
-from vqa_harness.exam.sitting import open_sitting
+from vqa_harness.web.exam.site import Exam
+from vqa_harness.web.exam.sitting import open_sitting
 
 TASK = "singleton_shape_counting"
 FRESH = {"seed": 3, "per_task": 2, "difficulty": 1, "style": "scaffold"}

@@ -15,9 +15,9 @@ import agentvqa
 from tests.support.commands import invoke, python
 from tests.support.copies import agentvqa_row, image_cell, png, write_agentvqa
 from tests.support.reports import choice_items, report, right_on, write_run
-from vqa_harness.report import cards, thumbnails
-from vqa_harness.runs.folder import small_picture
-from vqa_harness.target import Target
+from vqa_harness.core.target import Target
+from vqa_harness.report.html import cards, thumbnails
+from vqa_harness.runs.store.folder import small_picture
 
 ITEMS = choice_items(8)
 NASTY = "</script><script>alert(1)</script><!-- <img src=x> | [a](b)"

@@ -7,7 +7,7 @@ from pytest import approx
 from scipy.stats import linregress, spearmanr
 
 from agentvqa.analyses.paper import PAPER
-from agentvqa.sources import DOMAINS
+from agentvqa.data.sources import DOMAINS
 from tests.support.commands import invoke
 from tests.support.copies import ACTIVEVISION_COMMIT, ACTIVEVISION_REPO, write_activevision
 from tests.support.published import published_path, published_rows

@@ -21,8 +21,8 @@ from tests.support.copies import (
     write_agentvqa,
 )
 from tests.support.openai_api import Say, images_of, openai_server, text_of
-from vqa_harness.errors import InputError
-from vqa_harness.runs.folder import RunFolder
+from vqa_harness.core.errors import InputError
+from vqa_harness.runs.store.folder import RunFolder
 
 BOTH = "atari,erqa"
 
@@ -263,7 +263,7 @@ def test_a_dry_run_calls_and_writes_nothing(copy, out):
 
 
 def test_a_sweep_decodes_each_video_once(tmp_path, out, monkeypatch):
-    from agentvqa import frames
+    from vqa_harness.media import frames
 
     decoded, decode = [], frames.decode_at
     monkeypatch.setattr(frames, "decode_at", lambda *a: decoded.append(a) or decode(*a))

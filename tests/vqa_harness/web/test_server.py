@@ -1,10 +1,10 @@
 import pytest
 
 from tests.support.pages import client_of
-from vqa_harness.errors import InputError
-from vqa_harness.web import shelf
+from vqa_harness.core.errors import InputError
+from vqa_harness.web import media_store as shelf
+from vqa_harness.web.media_store import Media, MediaStore
 from vqa_harness.web.server import Site, serving
-from vqa_harness.web.shelf import Media, Shelf
 
 JSON = {"Content-Type": "application/json"}
 
@@ -17,7 +17,7 @@ def site(tmp_path_factory):
         "double": lambda body: 2 * body.get("number", int),
         "read": lambda body: (folder / "private-name").read_text(),
     }
-    return Site(folder / "own.js", actions, Shelf())
+    return Site(folder / "own.js", actions, MediaStore())
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +119,6 @@ def test_a_taken_port_is_refused_if_it_was_asked_for_and_passed_over_if_not(site
 
 def test_old_media_give_way_but_an_items_own_stay_together(monkeypatch):
     monkeypatch.setattr(shelf, "MAX_SHELVED_BYTES", 7)
-    media, held = Media("image/png", b"12345678"), Shelf()
+    media, held = Media("image/png", b"12345678"), MediaStore()
     first, second = held.put(media, media), held.put(media, media, media)
     assert [held.get(address) for address in first + second] == [None, None, media, media, media]

@@ -1,0 +1,70 @@
+"""The verbs that only `activevision` has."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from activevision.cli.photo import generate_photos, photo_options
+from vqa_harness.cli import options
+from vqa_harness.cli.group import echo_json
+from vqa_harness.core.errors import InputError
+
+size_options = options.together(
+    click.option("--per-task", type=int, help="Fresh items of each task.  [default: 5]"),
+    click.option("--difficulty", type=int, help="1 to 5; 3 is the paper's.  [default: 3]"),
+)
+
+
+@click.command()
+@click.argument("config", default="all")
+@click.option("--seed", type=int, required=True, help="Keep it private for an unseen exam.")
+@click.option("--out", type=options.PATH, required=True, help="The release's folder.")
+@size_options
+@click.option("--style", help="material, scaffold or photo.  [default: material]")
+@click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
+@click.option("--dask", metavar="ADDRESS", help="Make the shards on this Dask cluster.")
+@options.json_option
+@photo_options
+def generate(
+    config: str,
+    out: Path,
+    style: str | None,
+    workers: int | None,
+    dask: str | None,
+    as_json: bool,
+    **photo: Any,
+) -> None:
+    """Write a validated release of fresh items. The same command again resumes.
+
+    The options after --json are for --style photo, which pays an image model for each picture.
+    """
+    from activevision.data.release import write_release
+    from activevision.data.selection import open_items
+
+    recipe = {name: photo.pop(name) for name in ("seed", "per_task", "difficulty")}
+    if style == "photo":
+        if workers or dask:
+            raise InputError("Photographs wait on the API, so use --concurrency for them.")
+        generate_photos(config, recipe, out, photo, as_json)
+        return
+    if given := [n for n, value in photo.items() if value is not False and value not in (None, ())]:
+        raise InputError(f"--{given[0].replace('_', '-')} is for --style photo.")
+    if workers and dask:
+        raise InputError("With --dask the cluster sets the workers. Leave out --workers.")
+    manifest = write_release(open_items(config, **recipe, style=style), out, workers, dask)
+    if as_json:
+        echo_json({"out": str(out), **manifest.to_json()})
+    else:
+        click.echo(f"{out} holds {manifest.rows} generated items (not the paper's).")
+
+
+@click.command()
+@click.option("--out", type=options.PATH, default="docs", show_default=True, help="A folder.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Whose first items to show.")
+@click.option("--difficulty", type=int, default=3, show_default=True, help="1 to 5.")
+def gallery(out: Path, seed: int, difficulty: int) -> None:
+    """Write a page that shows each task with its solution."""
+    from activevision.cli.gallery import write_gallery
+
+    click.echo(write_gallery(out, seed, difficulty))

@@ -1,0 +1,1 @@
+"""ActiveVision's items: published, fresh or in a release."""

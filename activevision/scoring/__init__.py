@@ -1,0 +1,1 @@
+"""Reading an exact answer out of a reply."""

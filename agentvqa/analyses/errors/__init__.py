@@ -1,0 +1,1 @@
+"""Kinds of error: labelling wrong answers, and their shares."""

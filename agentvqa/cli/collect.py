@@ -1,0 +1,168 @@
+"""The commands of stages 1 and 2. Simulators and browsers are imported when they are used."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vqa_harness.cli.group import INCOMPLETE
+from vqa_harness.cli.options import model_options
+from vqa_harness.core.errors import InputError
+from vqa_harness.system.console import printable
+from vqa_harness.system.extras import require
+
+if TYPE_CHECKING:
+    from agentvqa.curation.collect.collector import Source
+
+MAX_UNBUILT_SHOWN = 10
+SCENES = ("robotics", "spatial", "egocentric")
+
+_work = click.argument("work", type=click.Path(file_okay=False, path_type=Path))
+_seed = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+_count = click.option(
+    "--count",
+    type=click.IntRange(min=1),
+    default=20,
+    show_default=True,
+    help="Episodes of this seed to have for each domain. Raise it to add more.",
+)
+
+
+@click.group()
+def collect() -> None:
+    """Stage 1: add episodes to a work folder. The same command again resumes."""
+
+
+@collect.command()
+@_work
+@click.argument("pages", nargs=-1)
+@_count
+@_seed
+@click.option(
+    "--device",
+    "devices",
+    type=click.Choice(["desktop", "phone"]),
+    multiple=True,
+    default=["desktop", "phone"],
+    help="The screen size. Both are used unless one is named.",
+)
+@click.option("--source", default="browser", show_default=True, help="The config of these items.")
+@click.option(
+    "--chromium",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    envvar="AGENTVQA_CHROMIUM",
+    show_envvar=True,
+    help="The browser to use, if not the one on the PATH.",
+)
+def browser(
+    work: Path,
+    pages: tuple[str, ...],
+    count: int,
+    seed: int,
+    devices: tuple[str, ...],
+    source: str,
+    chromium: Path | None,
+) -> None:
+    """Web episodes from PAGES: HTML files, folders of them, or URLs.
+
+    Without PAGES, it uses the sample pages that come with the package.
+    """
+    require("browser", "playwright")
+    from agentvqa.curation.collect.browser import browser_source
+    from agentvqa.curation.episodes.episode import source_name
+
+    name = source_name(source)
+    with browser_source(pages, name=name, devices=devices, executable=chromium) as opened:
+        _collect(work, opened, count, seed)
+
+
+@collect.command()
+@_work
+@_count
+@_seed
+def minigrid(work: Path, count: int, seed: int) -> None:
+    """Game episodes from MiniGrid."""
+    require("minigrid", "minigrid")
+    from agentvqa.curation.collect.gridworld import MINIGRID
+
+    _collect(work, MINIGRID, count, seed)
+
+
+@collect.command()
+@_work
+@_count
+@_seed
+@click.option(
+    "--domain",
+    "domains",
+    type=click.Choice(SCENES),
+    multiple=True,
+    default=SCENES,
+    help="All three are collected unless some are named.",
+)
+def mujoco(work: Path, count: int, seed: int, domains: tuple[str, ...]) -> None:
+    """Robotics, spatial and egocentric episodes from MuJoCo."""
+    require("mujoco", "mujoco")
+    from agentvqa.curation.collect.scene.egocentric import EGOCENTRIC
+    from agentvqa.curation.collect.scene.robotics import ROBOTICS
+    from agentvqa.curation.collect.scene.spatial import SPATIAL
+
+    for source in (ROBOTICS, SPATIAL, EGOCENTRIC):
+        if source.domain in domains:
+            _collect(work, source, count, seed)
+
+
+def _collect(work: Path, source: "Source", count: int, seed: int) -> None:
+    from agentvqa.curation.collect import collector
+
+    done = collector.collect(work, source, count, seed)
+    click.echo(f"{source.name}: {done.added} episodes added, {done.present} already there.")
+    if done.missing:
+        click.echo(
+            f"{done.missing} episodes are missing: no new question with one visible answer was "
+            "found. Name more pages, or lower --count.",
+            err=True,
+        )
+        raise click.exceptions.Exit(INCOMPLETE)
+
+
+@collect.command()
+@_work
+@click.argument("file", type=click.Path(path_type=Path))
+def episodes(work: Path, file: Path) -> None:
+    """Your own episodes, from a JSON Lines or CSV FILE that lies beside their media."""
+    from agentvqa.curation.episodes.importer import import_episodes
+
+    done = import_episodes(work, file)
+    click.echo(f"{done.added} episodes added, {done.present} already there.")
+
+
+@click.command()
+@_work
+@click.option("--options", type=int, default=4, show_default=True, help="The most options an item.")
+@_seed
+@click.option(
+    "--model",
+    "specs",
+    metavar="SPEC",
+    multiple=True,
+    help="A model to write distractors, in place of the rules. Several take turns.",
+)
+@model_options
+def construct(work: Path, options: int, seed: int, specs: tuple[str, ...], **asking: Any) -> None:
+    """Stage 2: make a multiple-choice draft of each new episode."""
+    from agentvqa.curation.construct import drafts
+    from agentvqa.curation.construct.proposals import open_proposers
+    from agentvqa.curation.work import UNBUILT
+
+    if not specs and (given := [name for name, value in asking.items() if value]):
+        raise InputError(f"--{given[0].replace('_', '-')} is for a model. Name one with --model.")
+    proposers = open_proposers(specs, asking) if specs else None
+    done = drafts.construct(work, options=options, seed=seed, proposers=proposers)
+    click.echo(f"{done.added} drafts added, {done.present} already there.")
+    if done.unbuilt:
+        click.echo(f"{len(done.unbuilt)} episodes are not built ({work / UNBUILT}):", err=True)
+    for unbuilt in done.unbuilt[:MAX_UNBUILT_SHOWN]:
+        click.echo(printable(f"  {unbuilt.id}: {unbuilt.reason}"), err=True)
+    if done.waiting or not done.added + done.present:
+        raise click.exceptions.Exit(INCOMPLETE)

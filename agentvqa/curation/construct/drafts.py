@@ -1,0 +1,122 @@
+"""Stage 2: turn the work folder's new episodes into drafts."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentvqa.curation.construct.balance import Ledger
+from agentvqa.curation.construct.options import UnbuildableError, candidates, right_option, stem
+from agentvqa.curation.construct.proposals import Job, Proposers, propose, read_proposals
+from agentvqa.curation.draft import Draft, plain
+from agentvqa.curation.episodes.episode import Episode, read_episodes
+from agentvqa.curation.work import (
+    DRAFTS,
+    Unbuilt,
+    adding_to,
+    episode_files,
+    read_drafts,
+    write_unbuilt,
+)
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.limits import MAX_OPTIONS
+from vqa_harness.system.console import progress
+from vqa_harness.system.files import append_line
+
+DEFAULT_OPTIONS = 4
+
+
+@dataclass(frozen=True)
+class Constructed:
+    """`waiting` counts the unbuilt episodes that lack only a model's reply."""
+
+    added: int
+    present: int
+    unbuilt: Sequence[Unbuilt]
+    waiting: int
+
+
+def construct(
+    work: Path, *, options: int = DEFAULT_OPTIONS, seed: int = 0, proposers: Proposers | None = None
+) -> Constructed:
+    """Add a draft for each episode that has none. The drafts that exist never change."""
+    if not 2 <= options <= MAX_OPTIONS:
+        raise InputError(f"An item has 2 to {MAX_OPTIONS} options, not {options}.")
+    if not any(path.stat().st_size for path in episode_files(work)):
+        raise InputError(f"{work} holds no episodes. Add some with: agentvqa build collect")
+    with adding_to(work):
+        episodes, drafts = _all_episodes(work), read_drafts(work)
+        built = {draft.id for draft in drafts}
+        stems: dict[str, Draft] = {}
+        reasons: dict[str, str] = {}
+        for episode in episodes:
+            try:
+                stems |= {} if episode.id in built else {episode.id: stem(episode, work)}
+            except UnbuildableError as error:
+                reasons[episode.id] = str(error)
+        waiting = _ask_models(work, episodes, stems, proposers, options) if proposers else {}
+        ready = [e for e in episodes if e.id in stems and e.id not in waiting]
+        proposals = read_proposals(work) if proposers else {}
+        ledger, answers, added = Ledger(drafts), _answers_by_question(episodes), 0
+        with progress(len(ready), "item") as bar:
+            for episode in ready:
+                rng = random.Random(f"{seed}/{episode.id}")
+                try:
+                    sound = candidates(
+                        *(episode, stems[episode.id], options, rng),
+                        proposal=proposals.get(episode.id),
+                        borrowed=answers[_question(episode)],
+                    )
+                except UnbuildableError as error:
+                    reasons[episode.id] = str(error)
+                else:
+                    append_line(work / DRAFTS, ledger.choose(sound, rng).to_json())
+                    added += 1
+                bar.update()
+        unbuilt = [Unbuilt(*entry) for entry in {**reasons, **waiting}.items()]
+        write_unbuilt(work, unbuilt)
+    return Constructed(added, len(drafts), unbuilt, len(waiting))
+
+
+def _all_episodes(work: Path) -> list[Episode]:
+    found: dict[str, tuple[Path, Episode]] = {}
+    for path in episode_files(work):
+        for episode in read_episodes(path) if path.stat().st_size else ():
+            first, _ = found.setdefault(episode.id, (path, episode))
+            if first != path:
+                raise InputError(f"{first} and {path} both hold {episode.id}. Delete one of them.")
+    return [episode for _, episode in found.values()]
+
+
+def _ask_models(
+    work: Path,
+    episodes: Sequence[Episode],
+    stems: Mapping[str, Draft],
+    proposers: Proposers,
+    options: int,
+) -> Mapping[str, str]:
+    """The models take turns within each kind of question, so that no kind is one model's."""
+    answered, turns, jobs = read_proposals(work), Counter[tuple[str, str]](), []
+    for episode in episodes:
+        kind = episode.source, episode.kind
+        # Kinds start with different models, or the first would get every kind that is rare.
+        turns.setdefault(kind, len(turns))
+        model = proposers.models[turns[kind] % len(proposers.models)]
+        turns[kind] += 1
+        if episode.id in stems and episode.id not in answered:
+            jobs.append(Job(stems[episode.id], right_option(episode), model))
+    return propose(work, jobs, proposers, options - 1)
+
+
+def _question(episode: Episode) -> tuple[str, str, str]:
+    return episode.source, episode.kind, plain(episode.question)
+
+
+def _answers_by_question(episodes: Sequence[Episode]) -> Mapping[tuple[str, str, str], list[str]]:
+    """With repeats, so that an answer is borrowed about as often as it is right."""
+    answers = defaultdict(list)
+    for episode in episodes:
+        if not episode.has_points:
+            answers[_question(episode)].append(episode.answer)
+    return answers

@@ -1,0 +1,193 @@
+"""From one episode to the sets of options that it could have, all of them sound."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from agentvqa.curation.construct.points import Pixel, Pointer, element_at
+from agentvqa.curation.construct.words import mirrored, miscounts
+from agentvqa.curation.draft import BY_RULE, Action, Draft, faults, option_faults, plain
+from agentvqa.curation.episodes.episode import Episode
+from agentvqa.prompting.views import POINT, points_in
+from vqa_harness.core.target import Target
+
+CANDIDATES = 32
+BORROWED_DRAWS = 100
+
+
+class UnbuildableError(Exception):
+    """An episode cannot be made into an item. The message says why, and what would mend it."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The distractors that a model offers for an episode."""
+
+    model: str
+    options: tuple[str, ...]
+
+
+def stem(episode: Episode, work: Path) -> Draft:
+    """A draft of the episode, as yet without options."""
+
+    def relative(path: Path) -> str:
+        return path.relative_to(work.resolve()).as_posix()
+
+    target = _target(episode)
+    acceptable = tuple(_located(action, episode) for action in episode.acceptable)
+    return Draft(
+        id=episode.id,
+        source=episode.source,
+        domain=episode.domain,
+        kind=episode.kind,
+        question=episode.question,
+        options=(),
+        answer="A",
+        goal=episode.goal,
+        history=episode.history,
+        images=tuple(map(relative, episode.images)),
+        video=relative(episode.clip) if episode.clip else None,
+        width=episode.width,
+        height=episode.height,
+        has_points=episode.has_points,
+        target=target and _union([target, *(a.target for a in acceptable if a.target)]),
+        acceptable=acceptable,
+    )
+
+
+def _target(episode: Episode) -> Target | None:
+    points = points_in(episode.answer) if episode.has_points else ()
+    if episode.target and len(points) > 1:
+        raise UnbuildableError("A target goes with one point. Drop it, and give wrong_answers.")
+    # A point inside the box but off its mask is moved onto the mask. This one cannot be mended.
+    if episode.target and points and not Target(episode.target.box).contains(*points[0]):
+        raise UnbuildableError("The answer's point is outside the target. Correct one of them.")
+    target = episode.target or (element_at(episode, points[0]) if len(points) == 1 else None)
+    if points and not target and not episode.wrong_answers:
+        raise UnbuildableError(
+            "Nothing says which other points are wrong. Give a target, the elements or "
+            "wrong_answers."
+        )
+    return target
+
+
+def _located(action: Action, episode: Episode) -> Action:
+    """An acceptable point makes the whole element under it acceptable."""
+    points = points_in(action.text) if episode.has_points else ()
+    if action.target or len(points) != 1:
+        return action
+    return replace(action, target=element_at(episode, points[0]))
+
+
+def _union(targets: Sequence[Target]) -> Target:
+    """A model that acts on any right region has acted rightly."""
+    if len(targets) == 1:
+        return targets[0]
+    _, _, width, height = np.max([target.box for target in targets], axis=0)
+    mask = np.zeros((height, width), dtype=bool)
+    for target in targets:
+        left, top, right, bottom = target.box
+        mask[top:bottom, left:right] |= target.mask()
+    return Target.from_mask(mask)
+
+
+def right_option(episode: Episode) -> str:
+    """One wording of the right option, to show to a model."""
+    if target := _target(episode):
+        return _with_point(episode.answer, Pointer(episode, target, random.Random(0)).right())
+    return episode.answer
+
+
+def _with_point(words: str, point: Pixel) -> str:
+    pair = f"[{point[0]}, {point[1]}]"
+    if POINT.search(words):
+        return POINT.sub(pair, words)
+    return f"{words.removesuffix(':')}: {pair}" if words else pair
+
+
+def candidates(
+    episode: Episode,
+    draft: Draft,
+    options: int,
+    rng: random.Random,
+    *,
+    proposal: Proposal | None = None,
+    borrowed: Sequence[str] = (),
+) -> list[Draft]:
+    """Drafts with the right option first, and as many distractors as can be had, up to `options`.
+
+    They come from the model, then from the episode, then from the rules. `borrowed` are other
+    episodes' answers to the same question, for an episode that would otherwise have none.
+    """
+    target = _target(episode)
+    pointer = target and Pointer(episode, target, rng)
+
+    def is_wrong(option: str) -> bool:
+        clear = not pointer or all(map(pointer.is_wrong, points_in(option)))
+        return clear and not any(option_faults(draft, option, is_right=False))
+
+    # A model's option holds a pair where the right one does. Without a target its point could be
+    # on the right thing, and no check would see it.
+    pairs = bool(pointer) if draft.has_points else bool(POINT.search(episode.answer))
+    offered = [o for o in (proposal.options if proposal else ()) if bool(POINT.search(o)) == pairs]
+    proposed, given = list(filter(is_wrong, offered)), list(filter(is_wrong, episode.wrong_answers))
+    mirrors = [] if points_in(episode.answer) or pointer else mirrored(episode.answer)
+    found: dict[frozenset[str], Draft] = {}
+    for _ in range(CANDIDATES):
+        right = _with_point(episode.answer, pointer.right()) if pointer else episode.answer
+        chosen = _Options(right, options, is_wrong)
+        chosen.add(rng.sample(proposed, len(proposed)))
+        from_model = len(chosen.texts) - 1
+        chosen.add(rng.sample(given, len(given)))
+        if pointer:
+            taken = [point for option in chosen.texts for point in points_in(option)]
+            chosen.add(_with_point(episode.answer, at) for at in pointer.wrong(chosen.room, taken))
+        # Added to other distractors, these would mark the right option as the one with a twin.
+        elif len(chosen.texts) == 1:
+            chosen.add(miscounts(episode.answer, options, rng))
+            chosen.add(rng.sample(mirrors, len(mirrors)))
+        if len(chosen.texts) == 1 and not draft.has_points:
+            chosen.add(rng.sample(borrowed, min(len(borrowed), BORROWED_DRAWS)))
+        makers = [proposal.model] if proposal and from_model else []
+        makers += [BY_RULE] if len(chosen.texts) - 1 > from_model else []
+        found[frozenset(chosen.texts)] = replace(
+            draft,
+            options=tuple(chosen.texts),
+            has_points=draft.has_points and any(map(POINT.search, chosen.texts)),
+            distractors_by=" + ".join(makers),
+        )
+    return _fullest(list(found.values()))
+
+
+class _Options:
+    """The options of one candidate, which take only new, wrong ones until they are enough."""
+
+    def __init__(self, right: str, size: int, is_wrong: Callable[[str], bool]) -> None:
+        self.texts = [right]
+        self._size, self._is_wrong = size, is_wrong
+
+    @property
+    def room(self) -> int:
+        return self._size - len(self.texts)
+
+    def add(self, options: Iterable[str]) -> None:
+        for option in options:
+            if self.room and plain(option) not in map(plain, self.texts) and self._is_wrong(option):
+                self.texts.append(option)
+
+
+def _fullest(drafts: Sequence[Draft]) -> list[Draft]:
+    most = max(len(draft.options) for draft in drafts)
+    if most < 2 and drafts[0].target:
+        raise UnbuildableError("The picture has no room for a point that is clearly wrong.")
+    if most < 2:
+        raise UnbuildableError(
+            "No rule makes a distractor for this answer. Give wrong_answers, or use --model."
+        )
+    fullest = [draft for draft in drafts if len(draft.options) == most]
+    if sound := [draft for draft in fullest if not faults(draft)]:
+        return sound
+    raise UnbuildableError(" ".join(faults(fullest[0])))

@@ -1,0 +1,1 @@
+"""Episodes: their format, and importing them into a work folder."""

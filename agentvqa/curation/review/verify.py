@@ -1,0 +1,70 @@
+"""Stage 5: the page on which a person answers the kept drafts.
+
+It gets no key, target, id, flag or verdict, as an item may come round to the same person again.
+"""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agentvqa.curation.draft_records import shown_draft
+from agentvqa.curation.review.decision_log import DecisionLog
+from agentvqa.curation.review.decisions import Decision, Standing
+from vqa_harness.core.errors import InputError
+from vqa_harness.system.files import digest_of
+from vqa_harness.web.media_store import MediaStore
+from vqa_harness.web.server import Body, Site, StaleError
+
+logger = logging.getLogger(__name__)
+
+
+def verify_site(work: Path, name: str) -> Site:
+    page = _Verification(DecisionLog(work), name)
+    actions = {"next": page.next, "answer": page.answer}
+    return Site(Path(__file__).with_name("pages") / "verify.js", actions, page.shelf)
+
+
+class _Verification:
+    def __init__(self, desk: DecisionLog, name: str) -> None:
+        self._desk, self._name, self.shelf = desk, name, MediaStore()
+
+    def next(self, body: Body) -> dict[str, Any]:
+        with self._desk.current() as standings:
+            waiting = self._waiting(standings)
+            done = sum(d.action == "answer" for s in standings.values() for d in s.decisions)
+        view = {"left": len(waiting), "done": done}
+        if not waiting:
+            return view
+        # Tickets are digests, so their order is a shuffle.
+        ticket = min(waiting)
+        shown, trouble = shown_draft(self._desk.work, waiting[ticket].draft, with_target=False)
+        if trouble:
+            logger.warning("%s", trouble)
+        return view | {
+            "ticket": ticket,
+            "item": shown.to_json(self.shelf),
+            "trouble": bool(trouble),
+        }
+
+    def answer(self, body: Body) -> dict[str, Any]:
+        """No letter means that no one option is right."""
+        letter, note = body.optional("letter", str), (body.optional("note", str) or "").strip()
+        with self._desk.current() as standings:
+            if not (standing := self._waiting(standings).get(body.get("ticket", str))):
+                raise StaleError("That item has changed or been answered, so nothing was saved.")
+            draft = standing.draft
+            if letter is not None and letter not in draft.letters:
+                raise InputError(f"Choose one of {', '.join(draft.letters)}.")
+            self._desk.record(
+                Decision(draft.id, standing.content, "answer", self._name, letter=letter, note=note)
+            )
+        return self.next(body)
+
+    def _waiting(self, standings: Mapping[str, Standing]) -> dict[str, Standing]:
+        """By a ticket that any decision changes, and in which the key has no part."""
+        return {
+            digest_of([self._name, s.draft.id, s.draft.options, len(s.decisions)]): s
+            for s in standings.values()
+            if s.status == "kept"
+        }

@@ -1,0 +1,1 @@
+"""Stage 3: models answer the drafts, and their answers flag the doubtful ones."""

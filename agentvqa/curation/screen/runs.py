@@ -1,0 +1,129 @@
+"""Stage 3: models answer each draft with its media and without, as ordinary runs."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from agentvqa.benchmark import AgentVQA
+from agentvqa.curation.construct.proposals import ONLY_FOR
+from agentvqa.curation.draft import Draft
+from agentvqa.curation.draft_records import record_of
+from agentvqa.curation.review.decisions import Standing, read_standings
+from agentvqa.curation.screen.flags import BLIND, SCREENING, SEEING, asked_id, screening_folders
+from agentvqa.data.records import Record
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.itemset import ItemSet, snake_case
+from vqa_harness.models.base import ModelSettings
+from vqa_harness.runs.options import RunOptions
+from vqa_harness.runs.plan import Arm, plan_arms
+from vqa_harness.runs.runner import run_arms
+from vqa_harness.runs.store.folder import RunFolder, differences
+from vqa_harness.system.console import dollars
+from vqa_harness.system.files import digest_of
+from vqa_harness.system.locks import locked
+
+MAX_FOLDER_NAME_CHARS = 60
+
+
+@dataclass(frozen=True)
+class Screened:
+    """`spent` is what all screening of the work folder has cost, in US dollars."""
+
+    spent: float
+    shortfalls: Sequence[str]
+
+
+def screen(work: Path, specs: Sequence[str], **options: Any) -> Screened:
+    """Ask for what is missing. `options` are a run's, and `max_cost` covers every model."""
+    standings = list(read_standings(work).values())
+    runs = [run for spec in dict.fromkeys(specs) for run in _runs_of(work, spec, specs, options)]
+    shortfalls = []
+    with locked(work / SCREENING):
+        # Every model is checked before any is paid.
+        for run, folder in runs:
+            benchmark = _Drafts(work, standings, folder)
+            arm, *others = plan_arms(benchmark, benchmark.open("all"), {}, run)
+            if others:
+                raise InputError("Screening does not sweep. Give --effort one value.")
+            _check_settings(arm)
+        for run, folder in runs:
+            budget = run.model.max_cost
+            if budget is not None:
+                elsewhere = _spent(f for f in screening_folders(work) if f != folder)
+                run = replace(run, model=replace(run.model, max_cost=max(budget - elsewhere, 0)))
+            ((_, summary),) = run_arms(_Drafts(work, standings, folder), "all", {}, run)
+            if summary["complete"]:
+                continue
+            if budget is not None and _spent(screening_folders(work)) >= budget:
+                shortfalls.append(f"The budget of {dollars(budget)} is spent. Raise --max-cost.")
+                break
+            cause = summary["stopped"] or f"{summary['failed']} requests failed."
+            shortfalls.append(f"{summary['model']}, {folder.path.name}: {cause}")
+    return Screened(_spent(screening_folders(work)), shortfalls)
+
+
+def _runs_of(
+    work: Path, spec: str, specs: Sequence[str], options: Mapping[str, Any]
+) -> Iterator[tuple[RunOptions, RunFolder]]:
+    others = {ModelSettings(other).provider for other in specs} - {ModelSettings(spec).provider}
+    own = {name: value for name, value in options.items() if ONLY_FOR.get(name) not in others}
+    name = f"{snake_case(spec)[-MAX_FOLDER_NAME_CHARS:]}-{digest_of(spec)[:6]}"
+    # Without the media each option is put first once, so that a favourite letter shows nothing.
+    for way, asking in ((SEEING, {}), (BLIND, {"image": False, "rotate_options": True})):
+        out = work / SCREENING / name / way
+        yield RunOptions.parse(**own, **asking, model=spec, out=out), RunFolder(out)
+
+
+def _check_settings(arm: Arm) -> None:
+    changes = differences(arm.folder.info(), arm.info) if arm.folder.exists else []
+    if changes and any(attempt.status != "failed" for attempt in arm.folder.log()):
+        raise InputError(
+            f"{arm.info.model} has screened with other settings: {'; '.join(changes)}.\n"
+            f"Use those settings, or delete {arm.folder.path.parent} to screen anew."
+        )
+
+
+def _spent(folders: Iterable[RunFolder]) -> float:
+    return sum(attempt.cost or 0.0 for folder in folders for attempt in folder.log())
+
+
+@dataclass(frozen=True)
+class _Part:
+    work: Path
+    drafts: Sequence[Draft]
+    ids: Sequence[str]
+
+    def read(self, indices: Sequence[int]) -> Iterator[Callable[[], Record]]:
+        return (partial(record_of, self.work, self.drafts[i], self.ids[i]) for i in indices)
+
+
+class _Drafts(AgentVQA):
+    """The benchmark, with a work folder's drafts for its items.
+
+    Their identity is fixed, so a run goes on when drafts are added, repaired or rejected.
+    """
+
+    def __init__(self, work: Path, standings: Sequence[Standing], folder: RunFolder) -> None:
+        self._work, self._standings, self._folder = work, standings, folder
+
+    def open(self, config: str, **selection: Any) -> ItemSet[Record]:
+        stored = {item.id for item in self._folder.items()}
+        parts: dict[str, dict[str, Draft]] = {}
+        for standing in self._standings:
+            for draft in (*standing.earlier, standing.draft):
+                is_live = draft is standing.draft and standing.status != "rejected"
+                # What the run already holds stays among its items, so its summary adds up.
+                if (key := asked_id(draft)) in stored or is_live:
+                    parts.setdefault(draft.source, {})[key] = draft
+        if not parts:
+            raise InputError("Every draft is rejected, so there is nothing to screen.")
+        return ItemSet(
+            config,
+            "custom",
+            {},
+            {source: next(iter(drafts.values())).domain for source, drafts in parts.items()},
+            {source: len(drafts) for source, drafts in parts.items()},
+            lambda source: _Part(self._work, list(parts[source].values()), list(parts[source])),
+        )

@@ -1,0 +1,1 @@
+"""AgentVQA's items: the published layout, ours, and the dataset builder."""

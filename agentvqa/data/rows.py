@@ -1,0 +1,199 @@
+"""Rows in our layout: what a dataset gives, and what a release stores."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+from PIL import Image
+
+from agentvqa.data import cells
+from agentvqa.data.published import OFFLINE_ADVICE
+from agentvqa.data.records import Record, Still, reading_field
+from agentvqa.data.sources import DOMAINS
+from agentvqa.data.videos import Video, locate_video
+from agentvqa.prompting.template import Wording, in_view
+from agentvqa.prompting.views import View, find_view, points_in
+from vqa_harness.core.errors import InputError, unknown_name
+from vqa_harness.core.target import Target
+from vqa_harness.data.releases.reader import Release
+from vqa_harness.data.repos import Repo
+from vqa_harness.media import pictures
+from vqa_harness.media.frames import sample_frames, video_size
+from vqa_harness.system.files import replacing
+
+# Frames are stored well above the quality at which they are sent.
+FRAME_JPEG_QUALITY = 95
+
+
+def features(frame_times: bool) -> Any:
+    import datasets
+
+    text, number = datasets.Value("string"), datasets.Value("int32")
+    # A plain list means a list column in every supported version of datasets.
+    return datasets.Features(
+        {
+            **dict.fromkeys(("id", "source", "domain", "question"), text),
+            "options": [text],
+            **dict.fromkeys(("answer", "episode_goal", "action_history"), text),
+            "images": [datasets.Image()],
+            "video": text,
+            "width": number,
+            "height": number,
+            "has_points": datasets.Value("bool"),
+            "coordinates": text,
+            "target": {"box": [number], "runs": [number]},
+            **dict.fromkeys(("prompt", "origin", "digest"), text),
+            **({"frame_times": [datasets.Value("float64")]} if frame_times else {}),
+        }
+    )
+
+
+def to_row(record: Record, view: View) -> dict[str, Any]:
+    video = None
+    if record.video:
+        with record.reading("video"):
+            video = record.video.fetch()
+            record = replace(record, size=record.size or video_size(video))
+    # Decoding finds a damaged image here, where its row is known.
+    decoded = record.decode_images()
+    stills = [_in_view(*pair, view, record) for pair in zip(record.images, decoded, strict=True)]
+    options, sent = in_view(record, view)
+    width, height = record.size or (None, None)
+    return {
+        "id": record.id,
+        "source": record.source,
+        "domain": record.domain,
+        "question": record.question,
+        "options": list(options),
+        "answer": record.answer,
+        "episode_goal": record.episode_goal,
+        "action_history": record.action_history,
+        "images": [{"bytes": data, "path": None} for data in stills],
+        "video": video and str(video),
+        "width": width,
+        "height": height,
+        "has_points": record.has_points,
+        "coordinates": view.name,
+        "target": record.target and record.target.to_json(),
+        "prompt": Wording().text(record, options, view, sent),
+        "origin": record.origin,
+        "digest": record.digest,
+        **({"frame_times": list(record.frame_times)} if record.frame_times else {}),
+    }
+
+
+def _in_view(still: Still, image: Image.Image, view: View, record: Record) -> bytes:
+    size = view.image_size(image.size) if view != record.view else image.size
+    if size == image.size and isinstance(still, bytes):
+        return still
+    return pictures.encode(image.resize(size, Image.Resampling.LANCZOS), "png").data
+
+
+def to_stored_row(
+    record: Record, view: View, out: Path, frames: int | None = None
+) -> tuple[dict[str, Any], list[str]]:
+    """A row for the release in `out`, and the video copied there for it, if any."""
+    if record.video and frames:
+        with record.reading("video"):
+            sampled = sample_frames(record.video.fetch(), frames)
+        record = replace(
+            record,
+            video=None,
+            images=tuple(
+                pictures.encode(f.image, "jpeg", FRAME_JPEG_QUALITY).data for f in sampled
+            ),
+            frame_times=tuple(frame.time for frame in sampled),
+            size=record.size or sampled[0].image.size,
+        )
+    row = to_row(record, view)
+    if not record.video:
+        return row, []
+    path = f"media/{record.source}/{record.video.sha256}{record.video.suffix}"
+    with replacing(out / path) as temporary:
+        shutil.copyfile(row["video"], temporary)
+    return row | {"video": path}, [path]
+
+
+def from_stored_row(release: Release, source: str, index: int, row: Mapping[str, Any]) -> Record:
+    record = replace(from_row(row, release.repo, source, index), origin=release.origin)
+    with record.reading("coordinates"):
+        if record.view.name != (stated := release.manifest.coordinates or "source"):
+            raise InputError(f"{record.view.name}, but the manifest says {stated}")
+    return record if release.intact and record.digest else record.with_digest()
+
+
+def from_row(
+    row: Mapping[str, Any],
+    repo: Repo | None = None,
+    source: str | None = None,
+    index: int | None = None,
+) -> Record:
+    """Parse a dataset row or, with the `repo` that holds its media, a release's row."""
+    source = source or str(row.get("source"))
+    reading = partial(reading_field, source, str(row.get("id")) if index is None else index)
+    texts = {}
+    for column in ("id", "domain", "question", "answer"):
+        with reading(column):
+            texts[column] = cells.required_text(row.get(column))
+    for column in ("episode_goal", "action_history", "origin", "digest"):
+        with reading(column):
+            texts[column] = cells.optional_text(row.get(column))
+    with reading("domain"):
+        if texts["domain"] not in DOMAINS:
+            raise unknown_name("domain", texts["domain"], DOMAINS)
+    with reading("options"):
+        listed = row.get("options")
+        options = tuple(
+            map(cells.required_text, listed if isinstance(listed, list | tuple) else ())
+        )
+        cells.check_option_count(len(options))
+    with reading("answer"):
+        if texts["answer"] not in list(ascii_uppercase[: len(options)]):
+            raise InputError(f"{texts['answer']!r} is not among the {len(options)} options")
+    with reading("coordinates"):
+        view = find_view(row.get("coordinates") or "source")
+    with reading("video"):
+        video = None
+        if cell := row.get("video"):
+            video = locate_video(cell, repo, OFFLINE_ADVICE) if repo else Video.of_file(Path(cell))
+    with reading("images"):
+        images = tuple(cells.still(cell, repo) for cell in row.get("images") or ())
+        if bool(images) == bool(video):
+            raise InputError("a row needs either images or a video")
+    with reading("frame_times"):
+        frame_times = tuple(row.get("frame_times") or ())
+        if frame_times and len(frame_times) != len(images):
+            raise InputError(f"{len(frame_times)} times for {len(images)} frames")
+    with reading("target"):
+        target = Target.from_json(row["target"]) if (row.get("target") or {}).get("box") else None
+    with reading("width"):
+        size = (row.get("width") or 0, row.get("height") or 0)
+        if not all(isinstance(side, int) and side > 0 for side in size):
+            raise InputError(f"{size[0]!r} by {size[1]!r} is not a size")
+    with reading("has_points"):
+        if row.get("has_points") and not any(map(points_in, options)):
+            raise InputError("it is true, but no option holds a point")
+    return Record(
+        id=texts["id"],
+        source=source,
+        domain=texts["domain"],
+        question=texts["question"],
+        options=options,
+        answer=texts["answer"],
+        origin=texts["origin"],
+        episode_goal=texts["episode_goal"],
+        action_history=texts["action_history"],
+        images=images,
+        video=video,
+        frame_times=frame_times,
+        size=size,
+        has_points=bool(row.get("has_points")),
+        view=view,
+        target=target,
+        digest=texts["digest"],
+        row=index,
+    )

@@ -1,0 +1,1 @@
+"""From a record to what a model or a person is shown."""

@@ -1,0 +1,141 @@
+"""The text that a model is asked. Raise `PROMPT_VERSION` with any change to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from agentvqa.data.records import Record
+from agentvqa.data.sources import DOMAINS
+from agentvqa.prompting.views import SOURCE, View
+from vqa_harness.core.errors import InputError
+from vqa_harness.data import templates
+from vqa_harness.media.pictures import Size
+
+PROMPT_VERSION = 1
+PLACEHOLDERS = (
+    "domain",
+    "episode_goal",
+    "action_history",
+    "question",
+    "points_note",
+    "media_note",
+    "options",
+    "letters",
+)
+
+
+def in_view(
+    record: Record, view: View, shrunk: Size | None = None
+) -> tuple[tuple[str, ...], Size | None]:
+    """The options in a view, and the size of the image that their points refer to.
+
+    `shrunk` is that size where a provider's limit forced a smaller image.
+    """
+    check_view(record.view, view)
+    if not record.has_points:
+        return record.options, None
+    with record.reading("options"):
+        sizes = set(record.image_sizes())
+        if record.size is None or (len(sizes) > 1 and (view != record.view or shrunk)):
+            raise InputError("points need images of one size, or they could refer to any of them")
+    usual = view.image_size(record.size)
+    sent = shrunk or usual
+    if record.view == SOURCE:
+        return tuple(view.convert(option, record.size, sent) for option in record.options), sent
+    if view.scale is None and shrunk:
+        return tuple(view.convert(option, usual, sent) for option in record.options), sent
+    return record.options, sent
+
+
+def check_view(held: View, wanted: View) -> None:
+    if held not in (SOURCE, wanted):
+        raise InputError(
+            f"These items are already in the {held.name} view, and points are converted only "
+            f"once. For {wanted.name}, start from items in the source view."
+        )
+
+
+@dataclass(frozen=True)
+class Wording:
+    """With `action`, the options are hidden and the point itself is asked for."""
+
+    template: str | None = None
+    history: bool = True
+    action: bool = False
+
+    def text(
+        self,
+        record: Record,
+        options: Sequence[str],
+        view: View,
+        sent: Size | None,
+        media_note: str = "",
+    ) -> str:
+        letters = ascii_uppercase[: len(options)]
+        listed = "\n".join(f"{a}. {option}" for a, option in zip(letters, options, strict=True))
+        values = {
+            "domain": DOMAINS[record.domain],
+            "episode_goal": record.episode_goal,
+            "action_history": record.action_history if self.history else "",
+            "question": record.question,
+            "points_note": _points_note(view, sent) if sent else "",
+            "media_note": media_note,
+            "options": "" if self.action else listed,
+            "letters": "" if self.action else f"{', '.join(letters[:-1])} or {letters[-1]}",
+        }
+        if self.template is not None:
+            return templates.fill(self.template, values)
+        request = f"Reply with the letter of the right option alone: {values['letters']}."
+        if self.action:
+            request = (
+                "No options are given. Reply with the one point to act on, and nothing else, "
+                f"as {_pair(view)}."
+            )
+        paragraphs = (
+            ("Domain: ", values["domain"]),
+            ("Goal of the episode: ", values["episode_goal"]),
+            ("Actions so far:\n", values["action_history"]),
+            ("Question: ", values["question"]),
+            ("", values["points_note"]),
+            ("", values["media_note"]),
+            ("Options:\n", values["options"]),
+            ("", request),
+        )
+        return "\n\n".join(heading + text for heading, text in paragraphs if text)
+
+
+def _pair(view: View) -> str:
+    return "[y, x]" if view.y_first else "[x, y]"
+
+
+def _points_note(view: View, sent: Size) -> str:
+    units = f"from 0 to {view.scale} along each side of the image"
+    if view.scale is None:
+        units = f"in pixels of the {sent[0]}×{sent[1]} image"
+    return (
+        f"A point is written {_pair(view)}, {units}. "
+        "The origin is the top left corner; x runs to the right and y runs down."
+    )
+
+
+def media_note(count: int, times: Sequence[float], packed: bool, has_points: bool) -> str:
+    """What a model needs to know about its images. One plain image needs nothing."""
+    sentences = []
+    if times:
+        seconds = ", ".join(f"{time:.2f}" for time in times)
+        sentences.append(
+            f"You see {count} frames of a video, in order, at these seconds: {seconds}."
+        )
+    elif count > 1:
+        sentences.append(f"You see {count} images, in order.")
+    if packed:
+        sentences.append(
+            "They are tiled up to four to a picture: top left, top right, bottom left, bottom "
+            "right. White space holds nothing."
+        )
+    if packed and has_points:
+        sentences.append("A point refers to a single tile, not to the whole picture.")
+    return " ".join(sentences)
+
+
+WHOLE_VIDEO_NOTE = "You see the whole video."

@@ -1,0 +1,1 @@
+"""Reading replies: a letter, or a point."""

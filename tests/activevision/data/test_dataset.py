@@ -1,0 +1,117 @@
+"""Loading by name. CI also runs these on the oldest supported `datasets`."""
+
+import datasets
+import pytest
+
+import activevision
+from tests.support.commands import invoke
+from tests.support.copies import (
+    ACTIVEVISION_COMMIT,
+    ACTIVEVISION_REPO,
+    activevision_items,
+    write_activevision,
+)
+from tests.support.published import published_rows
+from vqa_harness.core.errors import InputError
+
+COLUMNS = "id task category question answer answer_type image prompt origin digest"
+
+
+def load(config, **options):
+    return datasets.load_dataset("activevision", config, split="test", **options)
+
+
+def test_there_are_21_configs():
+    names = datasets.get_dataset_config_names("activevision")
+    assert (len(names), len(activevision.TASKS)) == (21, 17)
+    assert {"all", "sequential_traversal", "maze_path_tracing"} <= set(names)
+
+
+def test_published_items_load_without_other_tasks_pictures(hub, tmp_path):
+    items = activevision_items() + activevision_items("tangled_loop_counting")
+    hub.add(ACTIVEVISION_REPO, ACTIVEVISION_COMMIT, write_activevision(tmp_path / "repo", items))
+    row = load("region_counting")[2]
+    assert list(row) == COLUMNS.split()
+    assert (row["answer"], row["answer_type"], row["origin"]) == ("12", "integer", "published")
+    assert (row["prompt"], row["image"].size) == (items[2]["question"], (96, 64))
+    assert not [path for path in hub.downloads if "TAN" in path]
+    assert activevision.build_request(row).images[0].tobytes() == row["image"].tobytes()
+
+
+def test_the_85_real_items_load(hub, tmp_path):
+    items = published_rows("activevision_items.jsonl")
+    hub.add(ACTIVEVISION_REPO, ACTIVEVISION_COMMIT, write_activevision(tmp_path / "repo", items))
+    assert {r["id"]: r["answer"] for r in load("all")} == {i["id"]: i["answer"] for i in items}
+    assert invoke("activevision", "validate", "--hub").exit_code == 0
+
+
+def test_without_the_hub_the_offline_options_are_named(hub):
+    hub.is_down = True
+    with pytest.raises(ConnectionError, match=r"seed=.*data_dir="):
+        load("all")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"answer": "many"}, r"REG-1 \(.*line 2\), field answer"),
+        ({"file_name": "../../x.png"}, "field file_name: .* leaves its folder"),
+        ({"file_name": "absent.png"}, "field file_name: .* has no file data/absent.png"),
+        ({"task": "regions"}, "line 2, field task: Unknown task 'regions'"),
+    ],
+)
+def test_a_malformed_row_is_named_or_skipped(tmp_path, change, message):
+    items = activevision_items()
+    items[1] |= change
+    write_activevision(tmp_path, items)
+    with pytest.raises(InputError, match=message):
+        load("region_counting", data_dir=tmp_path)
+    assert len(load("region_counting", data_dir=tmp_path, skip_invalid=True)) == 4
+
+
+def test_fresh_rows_are_the_generators_items():
+    row = load("maze_path_tracing", seed=7, per_task=2, difficulty=1, style="scaffold")[1]
+    item = activevision.generate("maze_path_tracing", 7, 1, 1)
+    assert list(row) == [
+        *COLUMNS.split(),
+        "seed",
+        "index",
+        "difficulty",
+        "style",
+        "generator_version",
+    ]
+    assert (row["question"], row["answer"], row["origin"]) == (
+        item.question,
+        item.answer,
+        "generated",
+    )
+    assert row["image"].tobytes() == item.render("scaffold").tobytes()
+
+
+def test_a_stream_makes_only_what_is_read(monkeypatch):
+    made = []
+
+    def generate(*recipe):
+        made.append(recipe)
+        return activevision.generate(*recipe)
+
+    monkeypatch.setattr("activevision.data.fresh.generate", generate)
+    stream = datasets.load_dataset("activevision", seed=0, per_task=10**8, streaming=True)["test"]
+    assert next(iter(stream))["style"] == "material"
+    assert len(made) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"per_task": 3}, "Give a seed too"),
+        ({"seed": -1}, "seed must be a whole number"),
+        ({"seed": 1, "per_task": 0}, "per_task must be"),
+        ({"seed": 1, "difficulty": 6}, "difficulty must be"),
+        ({"seed": 1, "style": "photo"}, "activevision generate"),
+        ({"seed": 1, "data_dir": "."}, "without data_dir"),
+    ],
+)
+def test_wrong_arguments_are_named(options, message):
+    with pytest.raises(InputError, match=message):
+        load("all", **options)

@@ -1,0 +1,94 @@
+"""`agent:claude-code`: Claude Code in print mode, read from its stream of JSON lines."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from vqa_harness.agents import presets
+from vqa_harness.agents.program import Access, Program, Report, events, installed
+from vqa_harness.models import keys
+from vqa_harness.models.base import Connection, ModelSettings, Reply
+from vqa_harness.models.providers.anthropic import EFFORTS, read_usage
+
+TOOLS = "Bash,Read,Write,Edit,Glob,Grep"
+_OPTIONS = (
+    *("--print", "--verbose", "--output-format", "stream-json", "--no-session-persistence"),
+    # Allowing each tool works for root too, which skipping all permissions does not.
+    *("--permission-mode", "dontAsk", "--tools", TOOLS, "--allowedTools", TOOLS),
+    *("--disallowedTools", "WebSearch,WebFetch", "--strict-mcp-config"),
+)
+_TOKEN_VARIABLES = ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN")
+_LOGIN_FILE = ".credentials.json"
+
+
+class ClaudeCode:
+    transcript_name = "transcript.jsonl"
+    max_output_bytes = presets.MAX_OUTPUT_BYTES
+
+    def __init__(self, settings: ModelSettings, connection: Connection) -> None:
+        self._connection = connection
+        self._endpoint = presets.preset_endpoint(settings, connection, "anthropic", EFFORTS)
+        self.settings = replace(settings, base_url=self._endpoint.base_url)
+
+    def program(self) -> Program:
+        claude = installed("claude", "@anthropic-ai/claude-code")
+        effort = ["--effort", self.settings.effort] if self.settings.effort else []
+        chosen = (*presets.model_option(self.settings), *effort)
+        return replace(claude, command=(*claude.command, *_OPTIONS, *chosen))
+
+    def access(self) -> Access:
+        variables = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        if self._endpoint.base_url:
+            variables["ANTHROPIC_BASE_URL"] = self._endpoint.base_url
+        key = presets.preset_key(self._endpoint, self._connection)
+        if key or not self._endpoint.trusted:
+            key = self._endpoint.read_key()
+            return Access({**variables, "ANTHROPIC_API_KEY": key}, secrets=self._endpoint.secrets)
+        for variable in _TOKEN_VARIABLES:
+            if token := keys.read_key([variable]):
+                return Access({**variables, variable: token}, secrets=(token,))
+        folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+        if login := presets.borrowed_login(folder / _LOGIN_FILE, ["claudeAiOauth"]):
+            return Access(variables, {f".claude/{_LOGIN_FILE}": login[0]}, login[1])
+        return Access(variables)
+
+    def prompt(self, question: str, images: Sequence[str]) -> str:
+        return presets.preset_prompt(question, images)
+
+    def read(self, stdout: Path) -> Report:
+        said, result, retry = "", None, None
+        for event in events(stdout):
+            if event.get("type") == "result":
+                result = event
+            elif event.get("subtype") == "api_retry":
+                retry = event
+            # The tool words its own errors as messages of the assistant.
+            elif event.get("type") == "assistant" and not event.get("error"):
+                blocks = event["message"]["content"]
+                said = "".join(each["text"] for each in blocks if each["type"] == "text") or said
+                retry = None
+        report = Report(Reply(said), finished=False) if result is None else _report(result, said)
+        if retry is None or report.finished or report.status is not None:
+            return report
+        problem = f"its API does not answer ({retry.get('error')})"
+        return Report(report.reply, False, problem, retry.get("error_status"), retrying=True)
+
+
+def _report(result: dict[str, Any], said: str) -> Report:
+    cost = result.get("total_cost_usd")
+    reply = Reply(
+        said,
+        usage=read_usage(result["usage"]) if result.get("usage") else None,
+        cost=None if cost is None else float(cost),
+    )
+    subtype = str(result.get("subtype"))
+    if result.get("stop_reason") == "refusal":
+        return Report(replace(reply, status="refused"), finished=True)
+    if subtype.startswith("error_max_") or result.get("stop_reason") == "max_tokens":
+        return Report(replace(reply, status="truncated"), finished=True)
+    if result.get("is_error") or subtype != "success":
+        problem = result.get("result") or "; ".join(result.get("errors", ())) or subtype
+        return Report(reply, False, str(problem), result.get("api_error_status"))
+    return Report(replace(reply, text=str(result["result"])), finished=True)

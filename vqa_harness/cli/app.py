@@ -1,0 +1,49 @@
+"""Puts a benchmark's command together."""
+
+import importlib
+from collections.abc import Callable, Mapping, MutableMapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vqa_harness.cli.group import Group
+from vqa_harness.cli.options import Options, together
+from vqa_harness.version import VERSION
+
+if TYPE_CHECKING:
+    from vqa_harness.core.benchmark import Benchmark
+    from vqa_harness.web.exam.examiner import Examiner
+
+# Each is a module here whose `command(cli)` makes the verb.
+VERBS = ("list", "run", "score", "report", "validate", "export", "serve")
+
+
+@dataclass(frozen=True)
+class BenchmarkCli:
+    """A benchmark as the command line sees it.
+
+    `selection_options` choose its items, and fill the arguments named in `selection`. `extras`
+    are its own options for each verb.
+    """
+
+    name: str
+    load: Callable[[], "Benchmark[Any]"]
+    selection: tuple[str, ...]
+    selection_options: Options
+    extras: Mapping[str, Options]
+    examiner: Callable[[], "Examiner[Any]"]
+
+    def options_for(self, verb: str) -> Options:
+        return together(self.selection_options, self.extras.get(verb, together()))
+
+    def take_selection(self, arguments: MutableMapping[str, Any]) -> dict[str, Any]:
+        return {name: arguments.pop(name) for name in self.selection}
+
+
+def command_group(cli: BenchmarkCli, about: str) -> click.Group:
+    settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    group = Group(cli.name, help=about, context_settings=settings)
+    for verb in VERBS:
+        group.add_command(importlib.import_module(f"{__package__}.{verb}").command(cli))
+    return click.version_option(VERSION, prog_name=cli.name)(group)

@@ -1,0 +1,63 @@
+"""The `serve` verb."""
+
+import sys
+from typing import Any
+
+import click
+
+from vqa_harness.cli import options
+from vqa_harness.cli.app import BenchmarkCli
+from vqa_harness.cli.group import INCOMPLETE
+from vqa_harness.cli.run import show_summaries
+
+USUAL_PORT = 8640
+
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), help="The port on 127.0.0.1. 0 takes any free one."
+)
+
+
+def name_option(text: str) -> options.Options:
+    return click.option("--name", default=_login_name, show_default="your login name", help=text)
+
+
+def _login_name() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        return "anonymous"
+
+
+def command(cli: BenchmarkCli) -> click.Command:
+    @click.command()
+    @click.argument("config", default="all")
+    @name_option("Who takes the exam. The run's model is human:NAME.")
+    @click.option("--out", type=options.PATH, help="The run folder.  [default: under runs/]")
+    @cli.options_for("serve")
+    @click.option("--limit", type=int, help="A sample of this many: the same as a run's.")
+    @click.option("--sample-seed", default=0, help="Which sample --limit takes.  [default: 0]")
+    @port_option
+    @options.skip_invalid_option
+    @options.json_option
+    def serve(config: str, port: int | None, as_json: bool, **arguments: Any) -> None:
+        """Take the exam yourself, in a browser. The same command again resumes."""
+        from vqa_harness.web.exam.site import Exam
+        from vqa_harness.web.exam.sitting import open_sitting
+        from vqa_harness.web.server import serve_until_stopped
+
+        benchmark, selection = cli.load(), cli.take_selection(arguments)
+        with (
+            open_sitting(benchmark, config, selection, **arguments) as sitting,
+            Exam(sitting, cli.examiner(), arguments["skip_invalid"]).site() as site,
+        ):
+            click.echo(f"The answers go into {sitting.folder.path}.", err=True)
+            serve_until_stopped(site, port, USUAL_PORT)
+        if left := len(sitting.waiting()):
+            # A score so far would tell the person which answers were right.
+            click.echo(f"Items left: {left}. The same command goes on with them.", err=True)
+            sys.exit(INCOMPLETE)
+        show_summaries(benchmark, [(sitting.folder.path, sitting.summary())], as_json)
+
+    return serve

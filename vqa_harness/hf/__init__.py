@@ -1,0 +1,1 @@
+"""What `datasets` and `evaluate` load: the builder, the metric base and the name hooks."""

@@ -1,0 +1,1 @@
+"""`hf:` models: weights run in this process by transformers."""

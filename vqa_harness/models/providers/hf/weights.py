@@ -1,0 +1,166 @@
+"""Loading a transformers model, and checking the user's arguments against what it takes."""
+
+import logging
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vqa_harness.core.errors import InputError, unknown_name
+from vqa_harness.models import options
+from vqa_harness.models.base import Connection, ModelSettings
+
+log = logging.getLogger(__name__)
+
+MAX_MESSAGE_CHARS = 300
+_SWITCHES = ("enable_thinking", "thinking")
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A loaded model, with the arguments for each step of a request."""
+
+    model: Any
+    processor: Any
+    processor_arguments: Mapping[str, Any]
+    template_arguments: Mapping[str, Any]
+    generation_arguments: Mapping[str, Any]
+    end_tokens: frozenset[int]
+    context_tokens: int | None
+
+
+def load_weights(settings: ModelSettings, connection: Connection) -> Weights:
+    """Everything that can be checked is checked before the weights are fetched."""
+    import transformers
+
+    extra = settings.extra_body or {}
+    device = choose_device(connection.device)
+    generation = _generation_arguments(settings, extra.get("generation", {}))
+    processor = _pretrained(transformers.AutoProcessor, settings, connection)
+    template = getattr(processor, "chat_template", None)
+    if not template or not hasattr(processor, "tokenizer"):
+        raise InputError(
+            f"{settings.name} is not a vision-language model with a chat template. "
+            "Choose one, such as hf:HuggingFaceTB/SmolVLM-256M-Instruct."
+        )
+    variables = template_variables(template["default"] if isinstance(template, dict) else template)
+    _check_names("template argument", extra.get("template", {}), variables)
+    _check_names("processor argument", extra.get("processor", {}), _processor_names(processor))
+    template_arguments = {**effort_arguments(settings, variables), **extra.get("template", {})}
+
+    splits = getattr(getattr(processor, "image_processor", None), "do_image_splitting", False)
+    if device == "cpu" and splits and "processor" not in extra:
+        log.warning(
+            "This model splits each image into tiles, which is slow on a CPU. For less detail and "
+            """more speed: --extra-body '{"processor": {"do_image_splitting": false}}'"""
+        )
+    # Most CPUs have no fast half precision.
+    dtype = settings.dtype or ("float32" if device == "cpu" else "auto")
+    model = _pretrained(
+        _model_class(settings, connection), settings, connection, dtype=dtype, device_map=device
+    )
+    log.info("Loaded %s on %s as %s.", settings.name, model.device, model.dtype)
+    ends = generation.get("eos_token_id", model.generation_config.eos_token_id)
+    ends = processor.tokenizer.eos_token_id if ends is None else ends
+    return Weights(
+        model=model,
+        processor=processor,
+        processor_arguments=extra.get("processor", {}),
+        template_arguments=template_arguments,
+        generation_arguments={**generation, "eos_token_id": ends},
+        end_tokens=frozenset(ends if isinstance(ends, list) else [ends]),
+        context_tokens=getattr(model.config.get_text_config(), "max_position_embeddings", None),
+    )
+
+
+def choose_device(asked: str | None) -> str:
+    """A value for `device_map`, where "auto" spreads a model over the GPUs."""
+    import torch
+
+    if asked in (None, "auto"):
+        if torch.cuda.is_available():
+            return "auto"
+        return "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=asked).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(
+            f"--device {asked} cannot be used: {first_line(error)}\n"
+            "Leave it out, or name one that this machine has, such as cpu or cuda:0."
+        ) from None
+    return str(asked)
+
+
+def template_variables(template: str) -> set[str]:
+    """The names in a chat template's code, leaving out its text and its strings."""
+    code = " ".join(re.findall(r"\{[{%].*?[%}]\}", template, re.DOTALL))
+    code = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", code)
+    return set(re.findall(r"(?<![\w.])[A-Za-z_]\w*", code))
+
+
+def effort_arguments(settings: ModelSettings, variables: Collection[str]) -> dict[str, Any]:
+    """The template's own way to say the effort. A switch has two efforts, so a sweep has two."""
+    if settings.effort is None:
+        return {}
+    thinks = settings.effort != "none"
+    arguments: dict[str, Any] = {name: thinks for name in _SWITCHES if name in variables}
+    if "reasoning_effort" in variables and (thinks or not arguments):
+        return {**arguments, "reasoning_effort": settings.effort}
+    options.check_effort(settings, ("none", "high") if arguments else ())
+    return arguments
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:MAX_MESSAGE_CHARS]
+
+
+def _generation_arguments(settings: ModelSettings, extra: Mapping[str, Any]) -> dict[str, Any]:
+    import transformers
+
+    _check_names("generation argument", extra, transformers.GenerationConfig().to_dict())
+    if settings.temperature:
+        return {"do_sample": True, "temperature": settings.temperature, **extra}
+    if sampling := [name for name in ("top_p", "top_k", "min_p", "typical_p") if name in extra]:
+        raise InputError(f"{sampling[0]} does nothing in greedy decoding. Set --temperature too.")
+    return {"do_sample": False, **extra}
+
+
+def _processor_names(processor: Any) -> set[str]:
+    from transformers import processing_utils
+
+    kinds = [processing_utils.TextKwargs, processing_utils.ImagesKwargs]
+    kinds.append(getattr(getattr(processor, "image_processor", None), "valid_kwargs", object))
+    kinds += getattr(processor, "valid_processor_kwargs", kinds[0]).__annotations__.values()
+    names = {name for kind in kinds for name in getattr(kind, "__annotations__", ())}
+    return names | {"text_kwargs", "images_kwargs"}
+
+
+def _check_names(kind: str, given: Mapping[str, Any], known: Collection[str]) -> None:
+    # transformers would warn about most of these at best, and go on without them.
+    for name in given:
+        if name not in known:
+            raise unknown_name(kind, name, sorted(known))
+
+
+def _model_class(settings: ModelSettings, connection: Connection) -> Any:
+    import transformers
+
+    config = _pretrained(transformers.AutoConfig, settings, connection)
+    offered = getattr(config, "auto_map", {}) if connection.trust_remote_code else {}
+    names = ("AutoModelForImageTextToText", "AutoModelForCausalLM", "AutoModel")
+    return getattr(transformers, next((name for name in names if name in offered), names[0]))
+
+
+def _pretrained(kind: Any, settings: ModelSettings, connection: Connection, **more: Any) -> Any:
+    name = settings.name
+    source = str(Path(name).expanduser()) if name.startswith("~") else name
+    try:
+        return kind.from_pretrained(source, trust_remote_code=connection.trust_remote_code, **more)
+    except (OSError, ValueError, ImportError, RuntimeError) as error:
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"{name} runs code from its own repository. If you trust it, pass "
+                "--trust-remote-code."
+            ) from None
+        raise InputError(f"Cannot load {name}: {first_line(error)}") from None

@@ -1,0 +1,1 @@
+"""`openai:` models: OpenAI's own, and any compatible server."""

@@ -1,0 +1,216 @@
+"""Scoring replies that were made elsewhere, into a run folder."""
+
+import logging
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vqa_harness.core.benchmark import Benchmark, PromptOptions, Variant
+from vqa_harness.core.errors import InputError, some
+from vqa_harness.core.item import Item
+from vqa_harness.core.itemset import ItemSet, Part, RowError, config_name, not_skipped
+from vqa_harness.core.request import MediaLimits
+from vqa_harness.models.base import ModelSettings
+from vqa_harness.runs.finish import finish, finish_sweep, read_anew
+from vqa_harness.runs.importing.reply_files import read_replies
+from vqa_harness.runs.plan import data_of, default_folder, settings_of, stored_selection
+from vqa_harness.runs.store.folder import REPORT, RunFolder, run_folders, small_picture
+from vqa_harness.runs.store.records import Attempt, RunInfo
+from vqa_harness.system.console import progress
+from vqa_harness.system.files import digest_of
+from vqa_harness.system.prefetch import prefetch
+from vqa_harness.version import VERSION
+
+R = TypeVar("R")
+
+logger = logging.getLogger(__name__)
+
+
+def score_folders(
+    benchmark: Benchmark[Any], path: Path, out: Path | None
+) -> list[tuple[RunFolder, dict[str, Any]]]:
+    """Read the raw replies of a run or a sweep anew, in place or in a copy."""
+    for folder in run_folders(path):
+        folder.info(benchmark.name)
+    if out and out.resolve() != path.resolve():
+        inside = out.resolve().is_relative_to(path.resolve())
+        if inside or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
+            raise InputError(f"{out} must be an empty folder outside {path}.")
+        path = shutil.copytree(path, out, symlinks=True, dirs_exist_ok=True)
+    results = []
+    for folder in run_folders(path):
+        with folder.locked():
+            logger.info("Verdicts changed in %s: %d.", folder.path, read_anew(benchmark, folder))
+            folder.write_info(replace(folder.info(), package_version=VERSION))
+            results.append((folder, finish(benchmark, folder)))
+    if len(results) > 1 and (path / REPORT).exists():
+        finish_sweep(benchmark, results)
+    return results
+
+
+def score_file(
+    benchmark: Benchmark[R],
+    path: Path,
+    out: Path | None,
+    selection: Mapping[str, Any],
+    *,
+    model: str | None = None,
+    coordinates: str | None = None,
+    answer_mode: str | None = None,
+    skip_invalid: bool = False,
+) -> tuple[RunFolder, dict[str, Any]]:
+    """`coordinates` is the view in which the model saw the options."""
+    file = read_replies(path)
+    replies = _by_id(path, file.attempts)
+    given = stored_selection(selection)
+    if not given.keys() & {"data_dir", "demo", "repo"}:
+        given = {**file.selection, **given}
+    config, selection = benchmark.locate(list(replies), **given)
+    items, parts = _items_of(benchmark, path, replies, config, selection)
+    skipped = items.lacking(skip_invalid)
+
+    attempts = [attempt for listed in replies.values() for attempt in listed]
+    settings = ModelSettings(model or file.model or path.stem)
+    asking = PromptOptions(
+        repeats=max(attempt.repeat for attempt in attempts) + 1,
+        rotate_options=any(attempt.rotation for attempt in attempts),
+        coordinates=benchmark.view(items, coordinates or file.coordinates),
+        answer_mode=answer_mode or PromptOptions.answer_mode,
+    )
+    asking = replace(
+        benchmark.resolve_options(asking, settings, items), frames=None, prompt_version=None
+    )
+    checksum = digest_of([vars(attempt) for attempt in sorted(attempts, key=lambda a: a.key)])
+    info = RunInfo(
+        benchmark.name,
+        settings.spec,
+        data_of(items),
+        settings_of(settings, asking) | {"replies": checksum[:16]},
+        planned=sum(len(part.ids) for part in parts) + len(skipped),
+        selection=stored_selection(selection),
+        skipped=dict(skipped),
+    )
+    folder = RunFolder(out or default_folder([info]))
+    with folder.locked():
+        folder.check(info)
+        folder.clear()
+        info = folder.begin(info)
+        left_out = _store(benchmark, folder, info, parts, replies, asking, skipped, skip_invalid)
+        _check_digests(folder, file.digests)
+        folder.write_info(replace(info, skipped=skipped, left_out=left_out))
+        return folder, finish(benchmark, folder)
+
+
+def _by_id(path: Path, attempts: Sequence[tuple[str, Attempt]]) -> dict[str, list[Attempt]]:
+    """A reply may follow its own failure, as in a run's log. Anything else twice is refused."""
+    kept: dict[tuple[str, int, int], tuple[str, Attempt]] = {}
+    repeated = []
+    for place, attempt in attempts:
+        earlier = kept.get(attempt.key)
+        if earlier and earlier[1].status != "failed":
+            repeated.append(f"{attempt.id} ({earlier[0]} and {place})")
+        kept[attempt.key] = place, attempt
+    if not kept:
+        raise InputError(f"{path} holds no replies.")
+    # Repeats may be numbered from 1, or by their seeds.
+    numbers = {old: new for new, old in enumerate(sorted({key[1] for key in kept}))}
+    replies = defaultdict(list)
+    for _, attempt in kept.values():
+        replies[attempt.id].append(replace(attempt, repeat=numbers[attempt.repeat]))
+    if repeated:
+        raise InputError(
+            f"Repeated ids: {some(repeated)}.\nKeep one of each, or number them in a repeat column."
+        )
+    return dict(replies)
+
+
+def _items_of(
+    benchmark: Benchmark[R],
+    path: Path,
+    replies: Mapping[str, object],
+    config: str,
+    selection: Mapping[str, Any],
+) -> tuple[ItemSet[R], list[Part[R]]]:
+    """The sources or tasks that the ids choose."""
+    items = benchmark.open(config, **selection)
+    parts = {name: items.part(name) for name in items.groups}
+    found = {name: replies.keys() & set(part.ids) for name, part in parts.items()}
+    known = set().union(*found.values())
+    if unknown := [item_id for item_id in replies if item_id not in known]:
+        example = next((part.ids[0] for part in parts.values() if part.ids), None)
+        raise InputError(
+            f"Unknown ids in {path}: {some(unknown)}.\nThese {items.origin} items have ids such "
+            f"as {example}. If the replies are to other items, say where those are."
+        )
+    used = {name for name in parts if found[name]}
+    groups = {name: group for name, (group, _) in benchmark.held(**selection).items()}
+    items = replace(items, config=config_name(used, groups))
+    return items, [part for name, part in parts.items() if name in used]
+
+
+def _check_digests(folder: RunFolder, digests: Mapping[str, str]) -> None:
+    if other := [
+        item.id for item in folder.items() if digests.get(item.id, item.digest) != item.digest
+    ]:
+        folder.clear()
+        raise InputError(
+            f"The replies to {some(other, 3)} were given to other items with the same ids. "
+            "Score them with the data, seed and style that they were asked with."
+        )
+
+
+def _store(
+    benchmark: Benchmark[R],
+    folder: RunFolder,
+    info: RunInfo,
+    parts: Sequence[Part[R]],
+    replies: Mapping[str, Sequence[Attempt]],
+    asking: PromptOptions,
+    skipped: dict[str, str],
+    skip_invalid: bool,
+) -> list[str]:
+    """Write the items and their judged replies. Returns the ids with no target to act on."""
+    blind = Variant(replace(asking, image=False), MediaLimits())
+    left_out, missing = [], []
+
+    def prepare(
+        item_id: str, load: Callable[[], R]
+    ) -> tuple[Item, bytes | None, bytes | None] | None:
+        try:
+            record = load()
+            if benchmark.describe(record, asking) is None:
+                left_out.append(item_id)
+                return None
+            if item_id not in replies:
+                missing.append(item_id)
+                return None
+            prepared = benchmark.prepare(record, [blind])
+        except RowError as error:
+            if not skip_invalid:
+                raise not_skipped(error) from None
+            skipped[item_id] = str(error)
+            return None
+        item = prepared.posed[blind].item
+        return item, small_picture(prepared.picture), small_picture(prepared.solution)
+
+    with progress(len(replies), "item") as bar:
+        for part in parts:
+            # Only reading an item tells whether it has a target, and so whether it is missed.
+            action = asking.answer_mode == "action"
+            wanted = [i for i, item_id in enumerate(part.ids) if action or item_id in replies]
+            missing += [item_id for item_id in part.ids if not action and item_id not in replies]
+            loads = zip(wanted, part.read(wanted), strict=True)
+            for ready in filter(None, prefetch(partial(prepare, part.ids[i], f) for i, f in loads)):
+                item = folder.add_item(*ready)
+                for attempt in replies[item.id]:
+                    if attempt.key[1:] not in info.attempts_for(item):
+                        raise InputError(f"{item.id} has no rotation {attempt.rotation}.")
+                    folder.add_attempt(attempt.judged(benchmark, item))
+                bar.update()
+    if missing:
+        logger.warning("Missing ids, which have no reply: %s.", some(missing, 20))
+    return sorted(left_out)

@@ -1,0 +1,121 @@
+"""`summary.json`: a run's score, with all that qualifies it."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from vqa_harness.core.benchmark import Benchmark
+from vqa_harness.runs.store.folder import RunFolder
+from vqa_harness.runs.store.records import FORMAT_VERSION, RunInfo
+from vqa_harness.stats.intervals import estimate
+
+_TOKENS = ("input_tokens", "output_tokens", "reasoning_tokens")
+
+
+@dataclass(slots=True)
+class Tally:
+    """One item's attempts. `tried` leaves out the failed ones."""
+
+    digest: str
+    groups: Mapping[str, str]
+    chance: float
+    wanted: int
+    tried: int = 0
+    right: int = 0
+    official: int = 0
+    unanswered: int = 0
+    failed: int = 0
+
+
+def tallies(folder: RunFolder, info: RunInfo) -> dict[str, Tally]:
+    """Each item's tally, by id."""
+    shared: dict[tuple[str, ...], Mapping[str, str]] = {}
+    found = {
+        item.id: Tally(
+            item.digest,
+            shared.setdefault(tuple(item.groups.values()), item.groups),
+            item.chance,
+            len(info.attempts_for(item)),
+        )
+        for item in folder.items()
+    }
+    for attempt in folder.attempts():
+        if (tally := found.get(attempt.id)) is None:
+            continue
+        if attempt.status == "failed":
+            tally.failed += 1
+            continue
+        tally.tried += 1
+        tally.right += bool(attempt.correct)
+        tally.official += bool(attempt.official)
+        tally.unanswered += attempt.reading is None
+    return found
+
+
+def scored(group: Iterable[Tally]) -> dict[str, Any]:
+    """The score of some items, with its interval and its guessing floor."""
+    members = list(group)
+    asked = [tally for tally in members if tally.tried]
+    return {
+        **asdict(estimate((tally.right, tally.tried) for tally in asked)),
+        "chance": math.fsum(tally.chance for tally in asked) / len(asked) if asked else None,
+        "unanswered": sum(tally.unanswered for tally in members),
+        "failed": sum(tally.failed for tally in members),
+    }
+
+
+def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
+    info = folder.info(benchmark.name)
+    items = list(tallies(folder, info).values())
+    overall = scored(items)
+    ended = sum(tally.tried + tally.failed >= tally.wanted for tally in items)
+    missing = max(info.planned - len(info.skipped) - len(info.left_out) - ended, 0)
+    statuses: Counter[str] = Counter()
+    has_official = False
+    for attempt in folder.attempts():
+        statuses[attempt.status] += 1
+        has_official |= attempt.official is not None
+    read = [(t.right, t.tried - t.unanswered) for t in items if t.tried > t.unanswered]
+    official = [(t.official, t.tried) for t in items if t.tried and has_official]
+    return {
+        "format_version": FORMAT_VERSION,
+        "benchmark": info.benchmark,
+        "model": info.model,
+        "config": info.data["config"],
+        "origin": info.data["origin"],
+        **overall,
+        "complete": bool(overall["n"]) and not (overall["failed"] or missing or info.skipped),
+        "missing": missing,
+        "skipped": dict(info.skipped),
+        "left_out": len(info.left_out),
+        "stopped": info.stopped,
+        "replies": sum(tally.tried for tally in items),
+        "truncated": statuses["truncated"],
+        "refused": statuses["refused"],
+        "score_answered": estimate(read).score,
+        "score_official": estimate(official).score,
+        **_spending(folder),
+        **{f"by_{key}": by for key in benchmark.breakdowns if (by := _breakdown(items, key))},
+    }
+
+
+def _breakdown(items: Sequence[Tally], key: str) -> dict[str, dict[str, Any]]:
+    groups = defaultdict(list)
+    for tally in items:
+        if key in tally.groups:
+            groups[tally.groups[key]].append(tally)
+    return {name: scored(members) for name, members in groups.items()}
+
+
+def _spending(folder: RunFolder) -> dict[str, Any]:
+    """Totals over every line. One reply of unknown cost makes the total unknown, not smaller."""
+    totals: dict[str, Any] = dict.fromkeys((*_TOKENS, "cost", "seconds"))
+    unknown = False
+    for attempt in folder.log():
+        unknown |= attempt.cost is None and attempt.status != "failed"
+        for name, total in totals.items():
+            if (value := getattr(attempt, name)) is not None:
+                totals[name] = (total or 0) + value
+    return totals | ({"cost": None} if unknown else {})

@@ -1,8 +1,0 @@
-"""The one reader of users' tables, and the one CSV writer."""
-
-from vqa_harness.tables.cells import csv_text, number
-from vqa_harness.tables.columns import Row
-from vqa_harness.tables.json_values import parse_json
-from vqa_harness.tables.reading import read_table
-
-__all__ = ["Row", "csv_text", "number", "parse_json", "read_table"]

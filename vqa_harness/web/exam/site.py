@@ -1,0 +1,215 @@
+"""The exam's page. Until the last answer it gets no key, id, file name or verdict of an item."""
+
+import logging
+import math
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from vqa_harness.core.benchmark import Variant
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.item import Item
+from vqa_harness.core.itemset import RowError, not_skipped
+from vqa_harness.core.request import MediaLimits
+from vqa_harness.runs.store.folder import small_picture
+from vqa_harness.runs.store.records import Attempt
+from vqa_harness.runs.summary_text import ORIGIN_WORDS
+from vqa_harness.system.files import digest_of
+from vqa_harness.web.exam.examiner import Examiner
+from vqa_harness.web.exam.sitting import Entry, ExamSitting
+from vqa_harness.web.item_view import ItemView
+from vqa_harness.web.media_store import MediaStore
+from vqa_harness.web.server import Body, Site, StaleError
+
+R = TypeVar("R")
+
+MAX_ANSWER_CHARS = 500
+_NO_LIMITS = MediaLimits(max_images=10**6, takes_video=True)
+_SCORE = ("score", "ci_low", "ci_high", "n", "chance")
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Ready(Generic[R]):
+    """An item with its media encoded. `picture` and `solution` are the run folder's."""
+
+    record: R
+    item: Item
+    shown: ItemView
+    picture: bytes | None
+    solution: bytes | None
+
+
+@dataclass(frozen=True)
+class _Step(Generic[R]):
+    """What is on the screen. An answer must bring its `ticket`, which outlives the server."""
+
+    entry: Entry[R]
+    ready: _Ready[R]
+    is_practice: bool
+    ticket: str
+
+
+class Exam(Generic[R]):
+    def __init__(self, sitting: ExamSitting[R], examiner: Examiner[R], skip_invalid: bool) -> None:
+        self._sitting, self._examiner, self._skip_invalid = sitting, examiner, skip_invalid
+        self._benchmark, self._shelf = sitting.benchmark, MediaStore()
+        self._worker = ThreadPoolExecutor(1)
+        self._ahead: dict[str, Future[_Ready[R]]] = {}
+        self._step: _Step[R] | None = None
+
+    @contextmanager
+    def site(self) -> Iterator[Site]:
+        actions = {
+            "state": self._state,
+            "answer": self._answer,
+            "go_on": self._go_on,
+            "solution": self._solution,
+        }
+        try:
+            yield Site(Path(__file__).with_name("exam.js"), actions, self._shelf)
+        finally:
+            self._worker.shutdown(cancel_futures=True)
+
+    def _state(self, body: Body) -> dict[str, Any]:
+        sitting, step = self._sitting, self._current()
+        state = {
+            "title": self._benchmark.title,
+            "name": sitting.info.model.partition(":")[2],
+            "items": ORIGIN_WORDS[sitting.info.data["origin"]],
+            "done": len(sitting.answers),
+            "total": len(sitting.answers) + len(sitting.waiting()),
+            "is_new": not (sitting.answers or sitting.practised),
+        }
+        if step is None:
+            return state | {"results": self._results()}
+        return state | {
+            "ticket": step.ticket,
+            "is_practice": step.is_practice,
+            "answer_type": step.ready.item.answer_type,
+            "hint": self._examiner.hint(step.ready.item),
+            "item": step.ready.shown.to_json(self._shelf),
+        }
+
+    def _answer(self, body: Body) -> dict[str, Any]:
+        """No answer at all is "I cannot tell", which counts as wrong."""
+        step, typed = self._step_of(body), body.optional("answer", str)
+        ready = step.ready
+        if typed is not None and len(typed) > MAX_ANSWER_CHARS:
+            raise InputError(self._examiner.hint(ready.item))
+        reply = (
+            ""
+            if typed is None
+            else self._benchmark.format_answer(self._examiner.tidy(ready.item, typed))
+        )
+        milliseconds = body.get("milliseconds", int)
+        if not 0 <= milliseconds < 2**53:
+            raise InputError("The request's time is not a time.")
+        attempt = Attempt(
+            ready.item.id,
+            prompt=_as_prompt(ready.shown),
+            reply=reply,
+            cost=0.0,
+            seconds=milliseconds / 1000,
+        )
+        if step.is_practice:
+            judged = attempt.judged(self._benchmark, ready.item)
+            return {"solution": self._solved(ready.record, ready.item, judged)}
+        self._sitting.answer(ready.item, attempt, ready.picture, ready.solution)
+        self._step = None
+        if not self._sitting.waiting():
+            logger.info("The exam is finished. Ctrl-C ends the server, and prints the score.")
+        return self._state(body)
+
+    def _go_on(self, body: Body) -> dict[str, Any]:
+        if (step := self._step_of(body)).is_practice:
+            self._sitting.end_practice(step.entry.part_name)
+            self._step = None
+        return self._state(body)
+
+    def _solution(self, body: Body) -> dict[str, Any]:
+        if self._sitting.waiting():
+            raise StaleError("The solutions come after the last item.")
+        attempts, number = list(self._sitting.answers.values()), body.get("number", int)
+        if not 0 <= number < len(attempts):
+            raise InputError(f"There is no item {number + 1}.")
+        attempt = attempts[number]
+        item = self._sitting.items[attempt.id]
+        return self._solved(self._sitting.entries[item.id].load(), item, attempt) | {"id": item.id}
+
+    def _solved(self, record: R, item: Item, attempt: Attempt) -> dict[str, Any]:
+        return {
+            "item": self._examiner.show(record, solved=True).to_json(self._shelf),
+            "right": item.answer,
+            "given": attempt.reading,
+            "correct": attempt.correct,
+            "seconds": attempt.seconds,
+        }
+
+    def _results(self) -> dict[str, Any]:
+        summary, attempts = self._sitting.summary(), self._sitting.answers.values()
+        breakdown = self._benchmark.breakdowns[0]
+        return {
+            **{name: summary[name] for name in _SCORE},
+            "seconds": math.fsum(attempt.seconds or 0 for attempt in attempts),
+            "skipped": len(summary["skipped"]),
+            "breakdown": breakdown,
+            "groups": summary.get(f"by_{breakdown}", {}),
+            "correct": [attempt.correct for attempt in attempts],
+        }
+
+    def _step_of(self, body: Body) -> _Step[R]:
+        step = self._current()
+        if step is None or step.ticket != body.get("ticket", str):
+            raise StaleError("That item already has its answer. The exam goes on here.")
+        return step
+
+    def _current(self) -> _Step[R] | None:
+        while self._step is None and (waiting := self._sitting.waiting()):
+            # The next item is made ready while this one is looked at.
+            self._ahead = {
+                entry.id: self._ahead.get(entry.id) or self._worker.submit(self._load, entry)
+                for entry in waiting[:2]
+            }
+            try:
+                self._step = self._step_at(waiting[0], self._ahead[waiting[0].id].result())
+            except InputError as error:
+                del self._ahead[waiting[0].id]
+                self._pass_over(waiting[0], error)
+        return self._step
+
+    def _pass_over(self, entry: Entry[R], error: InputError) -> None:
+        if isinstance(error, RowError) and self._skip_invalid:
+            self._sitting.skip(entry.id, str(error))
+            return
+        logger.error("%s", not_skipped(error) if isinstance(error, RowError) else error)
+        raise InputError("The next item does not open. The terminal that runs the server says why.")
+
+    def _step_at(self, entry: Entry[R], ready: _Ready[R]) -> _Step[R]:
+        sitting, practice = self._sitting, None
+        if entry.part_name not in sitting.practised:
+            practice = self._examiner.practice(ready.record)
+        if practice is not None:
+            item = self._benchmark.describe(practice, sitting.asking) or ready.item
+            ready = _Ready(practice, item, self._examiner.show(practice), None, None)
+        place = list(sitting.entries).index(entry.id)
+        info = sitting.info
+        ticket = digest_of([info.created, info.model, dict(info.data), place, practice is None])
+        return _Step(entry, ready, practice is not None, ticket)
+
+    def _load(self, entry: Entry[R]) -> _Ready[R]:
+        record, variant = entry.load(), Variant(self._sitting.asking, _NO_LIMITS)
+        prepared, shown = self._benchmark.prepare(record, [variant]), self._examiner.show(record)
+        item = replace(prepared.posed[variant].item, prompt=_as_prompt(shown))
+        pictures = small_picture(prepared.picture), small_picture(prepared.solution)
+        return _Ready(record, item, shown, *pictures)
+
+
+def _as_prompt(shown: ItemView) -> str:
+    """The words on the person's screen."""
+    options = "\n".join(f"{chr(ord('A') + n)}. {text}" for n, text in enumerate(shown.options))
+    return "\n\n".join(filter(None, (shown.goal, shown.history, shown.question, options)))
