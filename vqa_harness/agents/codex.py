@@ -10,8 +10,9 @@ from typing import Any
 
 from vqa_harness.agents import presets
 from vqa_harness.agents.program import Access, Program, Report, events, installed
+from vqa_harness.core.usage import Usage
 from vqa_harness.models import keys
-from vqa_harness.models.base import Connection, ModelSettings, Reply, Usage
+from vqa_harness.models.base import Connection, ModelSettings, Reply
 from vqa_harness.models.faults import token_count
 from vqa_harness.models.providers.openai.chat import EFFORTS
 

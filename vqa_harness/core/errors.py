@@ -3,6 +3,10 @@
 import difflib
 from collections.abc import Iterable
 from numbers import Integral
+from pathlib import Path
+from typing import Self
+
+from vqa_harness.core.usage import Usage
 
 
 class InputError(ValueError):
@@ -18,7 +22,20 @@ class UnreachableError(InputError, ConnectionError):
 
 
 class ModelError(Exception):
-    """A request to a model brought no reply. The subclass says what to do next."""
+    """A call brought no finished turn. The subclass says what to do next.
+
+    It may have been billed all the same, and then carries what a `Reply` would.
+    """
+
+    usage: Usage | None = None
+    cost: float | None = None
+    workspace: Path | None = None
+
+    def billed(
+        self, usage: Usage | None, cost: float | None = None, workspace: Path | None = None
+    ) -> Self:
+        self.usage, self.cost, self.workspace = usage, cost, workspace
+        return self
 
 
 class TransientError(ModelError):
@@ -31,6 +48,14 @@ class TransientError(ModelError):
 
 class RequestError(ModelError):
     """This request cannot succeed, but others may."""
+
+
+class BlockedError(RequestError):
+    """A gateway's filter stopped the request, and the model never saw it."""
+
+
+class VideoRefusedError(RequestError):
+    """The server does not take this video whole. Its frames may still be sent."""
 
 
 class FatalError(ModelError):

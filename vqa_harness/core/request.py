@@ -1,49 +1,41 @@
 """What a model is sent. It holds no id, no file name of an item and no answer."""
 
-import base64
-import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image
 
-
-@dataclass(frozen=True)
-class Picture:
-    """An encoded image, without metadata, as it goes over the wire."""
-
-    data: bytes = field(repr=False)
-    mime: str
-    width: int
-    height: int
-
-    def base64(self) -> str:
-        return base64.b64encode(self.data).decode("ascii")
-
-    def data_url(self) -> str:
-        return f"data:{self.mime};base64,{self.base64()}"
-
-    def decode(self) -> Image.Image:
-        return Image.open(io.BytesIO(self.data)).convert("RGB")
+from vqa_harness.core.message import Message, Picture, Tool
 
 
 @dataclass(frozen=True)
 class Request:
-    """One user turn: the media, then the text.
+    """One call to a model: the question with its media, and the `turns` that have followed it.
 
     `video` is set only for models that take a whole video. `notes` say what a provider's limits
-    changed, such as a smaller image; they go to the log, not to the model.
+    changed, such as a smaller image; they go to the log, not to the model. With `must_answer`,
+    the `tools` are still declared, but the model may call none.
     """
 
     text: str
     pictures: tuple[Picture, ...] = ()
     video: Path | None = None
     notes: tuple[str, ...] = ()
+    system: str | None = None
+    turns: tuple[Message, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    must_answer: bool = False
 
     @property
     def images(self) -> list[Image.Image]:
-        """The pictures as PIL images."""
+        """The question's pictures as PIL images."""
         return [picture.decode() for picture in self.pictures]
+
+    @property
+    def messages(self) -> list[Message]:
+        """The whole conversation, from the system prompt if there is one."""
+        system = [Message("system", self.system)] if self.system else []
+        return [*system, Message("user", self.text, self.pictures, self.video), *self.turns]
 
 
 @dataclass(frozen=True)
@@ -57,5 +49,6 @@ class MediaLimits:
     # (count, side): a request with more images than the count has this limit on their sides.
     crowded_side_px: tuple[int, int] | None = None
     takes_video: bool = False
+    max_video_bytes: int | None = None
     # (side, count): an image may be covered by at most so many squares of this side.
     max_patches: tuple[int, int] | None = None

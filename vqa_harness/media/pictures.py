@@ -9,7 +9,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.limits import MAX_IMAGE_PIXELS
-from vqa_harness.core.request import MediaLimits, Picture
+from vqa_harness.core.message import Picture
+from vqa_harness.core.request import MediaLimits
 
 Encoding = Literal["jpeg", "png"]
 Size = tuple[int, int]

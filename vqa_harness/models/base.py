@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from vqa_harness.core.message import Message, ToolCall
 from vqa_harness.core.request import MediaLimits, Request
+from vqa_harness.core.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -43,22 +45,13 @@ class Connection:
 
 
 @dataclass(frozen=True)
-class Usage:
-    """Billed tokens. Input includes the cached ones, and output includes the reasoning ones."""
-
-    input_tokens: int
-    output_tokens: int
-    reasoning_tokens: int = 0
-    cached_tokens: int = 0
-
-
-@dataclass(frozen=True)
 class Reply:
-    """What a model said.
+    """A turn that the model is known to have ended. Anything else is a `ModelError`.
 
     `truncated` is a reply cut off by a limit on tokens, time or output; `refused` is the model
     declining to answer. `cost` is in US dollars, from models that report their own. `workspace`
     is a temporary folder of an agent's transcript and files, which the caller moves or deletes.
+    `state` is as in `Message`.
     """
 
     text: str
@@ -67,6 +60,12 @@ class Reply:
     usage: Usage | None = None
     cost: float | None = None
     workspace: Path | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    state: Any = field(default=None, repr=False)
+
+    @property
+    def message(self) -> Message:
+        return Message("assistant", self.text, tool_calls=self.tool_calls, state=self.state)
 
 
 class Model(Protocol):

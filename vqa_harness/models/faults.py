@@ -12,7 +12,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from vqa_harness.core.errors import FatalError, ModelError, RequestError, TransientError
-from vqa_harness.models.base import Reply, Usage
+from vqa_harness.core.usage import Usage
+from vqa_harness.models.base import Reply
 from vqa_harness.models.endpoint import Endpoint, public_url
 from vqa_harness.models.keys import scrub
 from vqa_harness.models.options import paths

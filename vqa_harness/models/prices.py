@@ -6,7 +6,8 @@ from pathlib import Path
 
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.request import Request
-from vqa_harness.models.base import ModelSettings, Usage
+from vqa_harness.core.usage import Usage
+from vqa_harness.models.base import ModelSettings
 from vqa_harness.models.endpoint import SERVICES, effective_base_url, is_official, public_url
 from vqa_harness.models.image_tokens import image_tokens, video_tokens
 

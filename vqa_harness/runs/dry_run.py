@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from vqa_harness.core.benchmark import Benchmark, ItemRequests
 from vqa_harness.core.itemset import Chosen, RowError, not_skipped
 from vqa_harness.core.request import Request
-from vqa_harness.models.base import Usage
+from vqa_harness.core.usage import Usage
 from vqa_harness.models.prices import cost_of, estimate_input_tokens
 from vqa_harness.runs.options import RunOptions
 from vqa_harness.runs.plan import Arm

@@ -13,7 +13,8 @@ from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import InputError, ModelError, RequestError, unknown_name
 from vqa_harness.core.item import Item
 from vqa_harness.core.request import MediaLimits, Request
-from vqa_harness.models.base import Connection, Model, ModelSettings, Reply, Usage
+from vqa_harness.core.usage import Usage
+from vqa_harness.models.base import Connection, Model, ModelSettings, Reply
 from vqa_harness.models.prices import Price, cost_of
 from vqa_harness.models.registry import open_model
 from vqa_harness.runs.options import ModelOptions

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from vqa_harness.core.request import Picture
+from vqa_harness.core.message import Picture
 from vqa_harness.core.target import Target
 from vqa_harness.media import pictures
 from vqa_harness.media.pictures import Size

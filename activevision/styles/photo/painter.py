@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from activevision.generation import FreshItem
 from activevision.tasks import TASKS
 from vqa_harness.core.errors import FatalError
+from vqa_harness.core.usage import Usage
 from vqa_harness.media import pictures
 from vqa_harness.models import faults
-from vqa_harness.models.base import Connection, ModelSettings, Usage
+from vqa_harness.models.base import Connection, ModelSettings
 from vqa_harness.models.endpoint import endpoint_of
 from vqa_harness.models.prices import Price, cost_of
 from vqa_harness.models.providers.openai.chat import openai_client

@@ -16,9 +16,10 @@ from agentvqa.prompting.views import POINT, View, view_for
 from vqa_harness.core.benchmark import PromptOptions, Variant
 from vqa_harness.core.errors import InputError, RequestError
 from vqa_harness.core.limits import is_oversized
+from vqa_harness.core.usage import Usage
 from vqa_harness.data.tables import parse_json
 from vqa_harness.media.pictures import Size
-from vqa_harness.models.base import Model, ModelSettings, Reply, Usage
+from vqa_harness.models.base import Model, ModelSettings, Reply
 from vqa_harness.models.dispatch import Outcome, dispatch
 from vqa_harness.models.prices import cost_of
 from vqa_harness.models.registry import open_model

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.providers import REQUEST
 from vqa_harness.core.errors import FatalError, InputError, RequestError, TransientError
-from vqa_harness.models.base import Usage
+from vqa_harness.core.usage import Usage
 
 KEY = "made-up-key-0123456789"
 CLAUDE, CODEX = "agent:claude-code", "agent:codex"

@@ -3,8 +3,10 @@ import numpy as np
 import pytest
 
 from vqa_harness.core.errors import InputError
-from vqa_harness.core.request import Picture, Request
-from vqa_harness.models.base import ModelSettings, Usage
+from vqa_harness.core.message import Picture
+from vqa_harness.core.request import Request
+from vqa_harness.core.usage import Usage
+from vqa_harness.models.base import ModelSettings
 from vqa_harness.models.prices import Price, cost_of, estimate_input_tokens, parse_price
 
 USAGE = Usage(input_tokens=10_000, output_tokens=1000, reasoning_tokens=600, cached_tokens=4000)

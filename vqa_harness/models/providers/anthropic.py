@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from vqa_harness.core.errors import InputError, TransientError
 from vqa_harness.core.request import MediaLimits, Request
+from vqa_harness.core.usage import Usage
 from vqa_harness.models import faults, options
-from vqa_harness.models.base import Connection, ModelSettings, Reply, Usage
+from vqa_harness.models.base import Connection, ModelSettings, Reply
 from vqa_harness.models.endpoint import CONNECT_TIMEOUT_S, DEFAULT_CONCURRENCY, endpoint_of
 from vqa_harness.models.faults import Failure, token_count
 from vqa_harness.models.image_tokens import claude_tier

@@ -77,6 +77,7 @@ class Attempt:
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     cost: float | None = None
     seconds: float | None = None
     retries: int = 0

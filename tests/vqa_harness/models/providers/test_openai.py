@@ -4,7 +4,7 @@ from tests.support.model_apis import Fault, Say
 from tests.support.openai_api import openai_server
 from tests.support.providers import OPENAI, PICTURE, REQUEST, exchange, started
 from vqa_harness.core.errors import FatalError, RequestError, TransientError
-from vqa_harness.models.base import Usage
+from vqa_harness.core.usage import Usage
 
 
 def completion(message, finish="stop", **more):

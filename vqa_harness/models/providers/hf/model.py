@@ -9,8 +9,9 @@ from typing import Any
 
 from vqa_harness.core.errors import FatalError, InputError, RequestError, unknown_name
 from vqa_harness.core.request import MediaLimits, Request
+from vqa_harness.core.usage import Usage
 from vqa_harness.models import options
-from vqa_harness.models.base import Connection, ModelSettings, Reply, Usage
+from vqa_harness.models.base import Connection, ModelSettings, Reply
 from vqa_harness.models.providers.hf.weights import Weights, first_line, load_weights
 from vqa_harness.models.traits import traits
 from vqa_harness.system.extras import require
