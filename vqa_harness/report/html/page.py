@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from vqa_harness.report import content
 from vqa_harness.report.build import Report
-from vqa_harness.report.html import cards
+from vqa_harness.report.html import cards, chart_layout
 from vqa_harness.report.sections.scores import group_column
 from vqa_harness.runs.summary_text import ORIGIN_WORDS, caveats
 from vqa_harness.system.files import replacing
