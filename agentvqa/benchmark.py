@@ -13,13 +13,13 @@ from agentvqa.data.records import Record
 from agentvqa.data.selection import open_items, sources_held
 from agentvqa.prompting import requests
 from agentvqa.prompting.template import PLACEHOLDERS, PROMPT_VERSION, check_view
-from agentvqa.prompting.views import SOURCE, View, find_view, view_for
 from agentvqa.scoring.letters import read_letter
 from agentvqa.scoring.points import read_point
 from vqa_harness.core.benchmark import Prepared, PromptOptions, Variant
 from vqa_harness.core.errors import InputError, some, unknown_name
 from vqa_harness.core.item import Item, Verdict
 from vqa_harness.core.itemset import ItemSet, RowError
+from vqa_harness.core.views import SOURCE, View, find_view, view_for
 from vqa_harness.data import templates
 from vqa_harness.media.frames import sample_frames
 from vqa_harness.media.pictures import Size

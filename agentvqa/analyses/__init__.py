@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from agentvqa.analyses.errors.shares import diagnoses, error_kinds
 from agentvqa.analyses.letter_bias import letter_bias
 from agentvqa.analyses.paper import PAPER
-from agentvqa.prompting.views import Point, find_view
 from agentvqa.scoring.points import read_point
 from vqa_harness.core.item import Item
+from vqa_harness.core.views import Point, find_view
 from vqa_harness.report.analyses import Analyses
 from vqa_harness.report.content import Section
 from vqa_harness.report.runs import Run

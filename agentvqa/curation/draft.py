@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from string import ascii_uppercase
 from typing import Any, Self
 
-from agentvqa.prompting.views import POINT, Point, points_in
 from vqa_harness.core.limits import MAX_OPTIONS
 from vqa_harness.core.target import Target
+from vqa_harness.core.views import POINT, Point, points_in
 
 BY_RULE = "rules"
 

@@ -15,8 +15,8 @@ from PIL import Image
 from agentvqa.curation.draft import Draft, plain
 from agentvqa.curation.draft_records import media_file
 from agentvqa.curation.screen.flags import Flag
-from agentvqa.prompting.views import POINT, points_in
 from vqa_harness.core.errors import InputError
+from vqa_harness.core.views import POINT, points_in
 from vqa_harness.media import pictures
 from vqa_harness.media.frames import sample_frames
 

@@ -16,8 +16,8 @@ from agentvqa.curation.duplicates import exact_key
 from agentvqa.curation.funnel import Findings, Funnel, count_funnel, funnel_rows, read_findings
 from agentvqa.curation.review.decisions import Standing, read_standings
 from agentvqa.data import rows
-from agentvqa.prompting.views import SOURCE
 from vqa_harness.core.errors import InputError, some
+from vqa_harness.core.views import SOURCE
 from vqa_harness.data.releases.export import ABOUT_ORIGIN, ROWS_PER_SHARD
 from vqa_harness.data.releases.manifest import MANIFEST, Manifest
 from vqa_harness.data.releases.writer import Shard, seal, write_shard

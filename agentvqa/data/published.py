@@ -12,8 +12,8 @@ from agentvqa.data import cells
 from agentvqa.data.records import Record, reading_field
 from agentvqa.data.sources import SOURCES, Source, find_source
 from agentvqa.data.videos import locate_video
-from agentvqa.prompting.views import points_in
 from vqa_harness.core.errors import InputError
+from vqa_harness.core.views import points_in
 from vqa_harness.data.cards import config_files
 from vqa_harness.data.parquet import count_rows, read_rows
 from vqa_harness.data.repos import Repo

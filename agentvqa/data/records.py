@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from PIL import Image
 
 from agentvqa.data.videos import Video
-from agentvqa.prompting.views import SOURCE, View
 from vqa_harness.core.errors import InputError, UnreachableError
 from vqa_harness.core.itemset import RowError, row_error
 from vqa_harness.core.target import Target
+from vqa_harness.core.views import SOURCE, View
 from vqa_harness.media import pictures
 from vqa_harness.media.pictures import Size
 from vqa_harness.system.files import digest_of

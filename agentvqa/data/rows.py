@@ -16,9 +16,9 @@ from agentvqa.data.records import Record, Still, reading_field
 from agentvqa.data.sources import DOMAINS
 from agentvqa.data.videos import Video, locate_video
 from agentvqa.prompting.template import Wording, in_view
-from agentvqa.prompting.views import View, find_view, points_in
 from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.core.target import Target
+from vqa_harness.core.views import View, find_view, points_in
 from vqa_harness.data.releases.reader import Release
 from vqa_harness.data.repos import Repo
 from vqa_harness.media import pictures

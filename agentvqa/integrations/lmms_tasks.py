@@ -14,11 +14,11 @@ from agentvqa.integrations import lmms_hooks
 from agentvqa.integrations.lmms_hooks import BENCHMARKS, FIGURES, SCORE_NAMES
 from agentvqa.prompting.requests import DEFAULT_FRAMES
 from agentvqa.prompting.template import PROMPT_VERSION
-from agentvqa.prompting.views import find_view, view_for
 from vqa_harness.cli.group import Command
 from vqa_harness.cli.options import PATH
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import configs_of
+from vqa_harness.core.views import find_view, view_for
 from vqa_harness.data.hub import cache_folder
 from vqa_harness.models.base import ModelSettings
 from vqa_harness.runs.plan import stored_selection

@@ -11,11 +11,11 @@ from PIL import Image
 
 from agentvqa.data.records import Record
 from agentvqa.prompting.template import WHOLE_VIDEO_NOTE, Wording, in_view, media_note
-from agentvqa.prompting.views import View, find_view, points_in
 from vqa_harness.core.benchmark import ItemRequests, Prepared, PromptOptions, Variant
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.core.request import Request
+from vqa_harness.core.views import View, find_view, points_in
 from vqa_harness.media.frames import Frame, sample_frame_sets, spaced, video_size
 from vqa_harness.media.pictures import Size, encode_within
 

@@ -6,8 +6,8 @@ from string import ascii_uppercase
 
 from agentvqa.data.records import Record
 from agentvqa.data.sources import DOMAINS
-from agentvqa.prompting.views import SOURCE, View
 from vqa_harness.core.errors import InputError
+from vqa_harness.core.views import SOURCE, View
 from vqa_harness.data import templates
 from vqa_harness.media.pictures import Size
 

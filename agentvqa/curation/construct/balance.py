@@ -16,7 +16,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from agentvqa.curation.draft import Draft
-from agentvqa.prompting.views import points_in
+from vqa_harness.core.views import points_in
 
 # What is ranked, how many options there are, and a rank among them.
 Cell = tuple[str, int, int]

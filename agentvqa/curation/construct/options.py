@@ -11,8 +11,8 @@ from agentvqa.curation.construct.points import Pixel, Pointer, element_at
 from agentvqa.curation.construct.words import mirrored, miscounts
 from agentvqa.curation.draft import BY_RULE, Action, Draft, faults, option_faults, plain
 from agentvqa.curation.episodes.episode import Episode
-from agentvqa.prompting.views import POINT, points_in
 from vqa_harness.core.target import Target
+from vqa_harness.core.views import POINT, points_in
 
 CANDIDATES = 32
 BORROWED_DRAWS = 100

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
 from agentvqa.curation.episodes.episode import Episode
-from agentvqa.prompting.views import Point, points_in
 from vqa_harness.core.target import Target
+from vqa_harness.core.views import Point, points_in
 
 Pixel = tuple[int, int]
 

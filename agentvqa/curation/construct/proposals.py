@@ -12,11 +12,11 @@ from agentvqa.curation.work import PROPOSALS
 from agentvqa.data.records import Record
 from agentvqa.data.videos import Video
 from agentvqa.prompting import requests
-from agentvqa.prompting.views import POINT, View, view_for
 from vqa_harness.core.benchmark import PromptOptions, Variant
 from vqa_harness.core.errors import InputError, RequestError
 from vqa_harness.core.limits import is_oversized
 from vqa_harness.core.usage import Usage
+from vqa_harness.core.views import POINT, View, view_for
 from vqa_harness.data.tables import parse_json
 from vqa_harness.media.pictures import Size
 from vqa_harness.models.base import Model, ModelSettings, Reply

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from agentvqa.curation.draft import Action
 from agentvqa.curation.episodes import cells
 from agentvqa.data.sources import DOMAINS
-from agentvqa.prompting.views import POINT
 from vqa_harness.core.errors import InputError, some, unknown_name
 from vqa_harness.core.itemset import snake_case
 from vqa_harness.core.target import Target
+from vqa_harness.core.views import POINT
 from vqa_harness.data.tables import Row, read_table
 from vqa_harness.media import pictures
 from vqa_harness.media.frames import video_size

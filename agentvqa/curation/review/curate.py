@@ -11,8 +11,8 @@ from agentvqa.curation.funnel import Findings, read_findings
 from agentvqa.curation.review.decision_log import DecisionLog, stamp_of
 from agentvqa.curation.review.decisions import REASONS, Decision, Repair, Standing, count_statuses
 from agentvqa.curation.screen.flags import FLAGS, Flag, screening_folders
-from agentvqa.prompting.views import points_in
 from vqa_harness.core.errors import InputError, unknown_name
+from vqa_harness.core.views import points_in
 from vqa_harness.runs.store.folder import REPLIES
 from vqa_harness.web.media_store import MediaStore
 from vqa_harness.web.server import Body, Site, StaleError

@@ -10,10 +10,10 @@ from agentvqa.cli import collect as commands_collect
 from agentvqa.curation.construct.drafts import construct
 from agentvqa.curation.episodes.episode import read_episodes
 from agentvqa.curation.work import read_drafts
-from agentvqa.prompting.views import points_in
 from tests.support.episodes import wrong_options
 from tests.support.loopback import Handler, serving
 from vqa_harness.core.errors import InputError
+from vqa_harness.core.views import points_in
 
 pytestmark = pytest.mark.slow
 

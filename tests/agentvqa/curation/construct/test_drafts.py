@@ -10,10 +10,10 @@ from agentvqa.cli import collect as commands_collect
 from agentvqa.curation.construct.drafts import construct
 from agentvqa.curation.construct.words import mirrored, miscounts
 from agentvqa.curation.work import DRAFTS, read_unbuilt
-from agentvqa.prompting.views import VIEWS, points_in
 from benchmarks.blind_guessing import STRATEGIES, edges
 from tests.support.episodes import SIZE, drafts_of, episode_file, work_with, wrong_options
 from vqa_harness.core.errors import InputError
+from vqa_harness.core.views import VIEWS, points_in
 
 BUTTON = [150, 130, 230, 160]
 NEIGHBOURS = [[150, 60, 230, 90], [50, 130, 130, 160], [250, 130, 330, 160], [150, 200, 230, 230]]

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 
 from vqa_harness.core.errors import unknown_name
-from vqa_harness.media.pictures import Size
 
 Point = tuple[float, float]
+Size = tuple[int, int]
 
 PATCH_PX = 28
 MIN_AREA_PX = 3136

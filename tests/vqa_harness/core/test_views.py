@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentvqa.prompting.views import VIEWS, find_view, patch_size, points_in, view_for
 from vqa_harness.core.errors import InputError
+from vqa_harness.core.views import VIEWS, find_view, patch_size, points_in, view_for
 
 
 @pytest.mark.parametrize(
