@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# Raised whenever some reply would be read differently. A run records it.
+READERS_VERSION = 2
+
 
 @dataclass(frozen=True)
 class Reading:
