@@ -1,6 +1,7 @@
 """Sizes above which input gets a quick refusal."""
 
 MAX_REPLY_BYTES = 10_000_000
+MAX_FILE_BYTES = 300_000_000  # of a table or a prompt, once it is unpacked
 MAX_OPTIONS = 26
 MAX_IMAGE_PIXELS = 100_000_000
 MAX_JSON_DEPTH = 100

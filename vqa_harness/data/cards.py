@@ -1,28 +1,16 @@
 """Dataset cards: Markdown under a YAML header that says which files make each config."""
 
-import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
 import yaml
+from huggingface_hub import DatasetCard
 
 from vqa_harness.core.errors import InputError
 from vqa_harness.data.repos import Repo
 
 CARD = "README.md"
-_HEADER = re.compile(r"\s*---\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-
-
-def split_card(text: str) -> tuple[dict[str, Any], str]:
-    """A card's header and its body."""
-    match = _HEADER.match(text)
-    header = yaml.safe_load(match[1]) if match else None
-    return header if isinstance(header, dict) else {}, text[match.end() :] if match else text
-
-
-def join_card(header: Mapping[str, Any], body: str) -> str:
-    return f"---\n{yaml.safe_dump(dict(header), sort_keys=False, allow_unicode=True)}---\n\n{body}"
 
 
 def config_files(repo: Repo, split: str) -> dict[str, list[str]]:
@@ -30,8 +18,8 @@ def config_files(repo: Repo, split: str) -> dict[str, list[str]]:
     if CARD not in repo.files:
         return {}
     tables = [path for path in repo.files if path.endswith(".parquet")]
+    text = repo.fetch(CARD).read_text("utf-8-sig", "replace")
     try:
-        header, _ = split_card(repo.fetch(CARD).read_text("utf-8-sig", "replace"))
         return {
             str(config["config_name"]): [
                 path
@@ -39,9 +27,9 @@ def config_files(repo: Repo, split: str) -> dict[str, list[str]]:
                 for path in tables
                 if _matches(path.split("/"), [p for p in pattern.split("/") if p not in ("", ".")])
             ]
-            for config in header.get("configs") or []
+            for config in DatasetCard(text).data.get("configs", [])
         }
-    except (yaml.YAMLError, KeyError, TypeError, AttributeError) as error:
+    except (yaml.YAMLError, ValueError, KeyError, TypeError, AttributeError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"The configs in {repo}/{CARD} cannot be read: {cause}.") from None
 

@@ -6,20 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from vqa_harness.core.errors import InputError
+from vqa_harness.data.text import decode, read_bytes
 
 _TOKEN = re.compile(r"\{\{([a-z_]+)\}\}|(?P<latex>\\[a-z]+)?\{(?P<name>[a-z_]+)\}")
 
 
 def read_template(path: str | os.PathLike[str]) -> str:
-    try:
-        data = Path(path).read_bytes()
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise InputError(
-            f"Cannot read the prompt file {str(path)[:80]!r}: {error.strerror}."
-        ) from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    text = decode(read_bytes(Path(path)), Path(path))
     return re.sub(r"\r\n?", "\n", text).strip()
 
 

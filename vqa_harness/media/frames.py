@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 from PIL import Image
 
 from vqa_harness.core.errors import whole_number
-from vqa_harness.media.decoding.bitstreams import UnprovenError
-from vqa_harness.media.decoding.packets import read_index
+from vqa_harness.media.decoding.packets import UnprovenError, read_index
 from vqa_harness.media.decoding.seeking import decode_at
 from vqa_harness.media.decoding.streams import no_video, open_video, upright_size
 from vqa_harness.media.decoding.whole import count_packets, decode_whole, frames_of
@@ -41,7 +41,7 @@ def sample_frame_sets(path: Path, counts: Collection[int]) -> dict[int, list[Fra
     found = None
     try:
         found = _sample_by_seeking(path, counts)
-    except UnprovenError as reason:
+    except (UnprovenError, av.FFmpegError) as reason:
         logger.debug("Decoding all of %s: %s.", path, reason)
     total, frames = found or _sample_from_whole(path, counts)
     return {count: [frames[position] for position in spaced(total, count)] for count in counts}

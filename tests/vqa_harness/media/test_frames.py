@@ -91,7 +91,7 @@ def clip(tmp_path):
 
 @pytest.mark.parametrize("name", SEEKABLE | NOT_SEEKABLE)
 def test_frames_are_those_of_a_full_decode(tmp_path, caplog, name):
-    caplog.set_level(logging.DEBUG, "agentvqa")
+    caplog.set_level(logging.DEBUG, "vqa_harness")
     settings = (SEEKABLE | NOT_SEEKABLE)[name]
     path = make_video(tmp_path / name, frames=31, **settings)
     uneven = [time / 1000 for time in settings.get("times_ms", [])]

@@ -350,7 +350,7 @@ def test_fresh_items_run_and_never_show_their_id(out):
         ({"max_cost": float("nan")}, "max_cost must be"),
         ({"extra_body": "{"}, "extra_body is not JSON"),
         ({"effort": "high"}, "effort does not apply to a baseline"),
-        ({"prompt": "absent.txt"}, "Cannot read the prompt file"),
+        ({"prompt": "absent.txt"}, "Cannot read absent.txt"),
         ({"answer_mode": "action", "rotate_options": True}, "cannot be rotated"),
     ],
 )

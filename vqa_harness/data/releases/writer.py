@@ -8,11 +8,12 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from huggingface_hub import DatasetCard, DatasetCardData
 
 from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.itemset import configs_of, snake_case
-from vqa_harness.data.cards import CARD, join_card, split_card
+from vqa_harness.data.cards import CARD
 from vqa_harness.data.parquet import count_rows
 from vqa_harness.data.releases.manifest import MANIFEST, Listed, Manifest
 from vqa_harness.data.releases.validation import release_faults
@@ -110,34 +111,23 @@ def seal(
 
 
 def _card(benchmark: Benchmark[Any], parts: Mapping[str, Listed], origin: str, about: str) -> str:
-    template = data_folder("dataset_cards") / f"{benchmark.name}.md"
-    header, body = split_card(template.read_text("utf-8"))
-    configs = configs_of({name: part.group for name, part in parts.items()})
-    header = {key: header[key] for key in ("language", "task_categories", "tags")} | {
-        "pretty_name": f"{benchmark.title} ({origin} items)",
-        # The authors' terms go with their items. Other items are their maker's to license.
-        **{k: v for k, v in header.items() if k.startswith("license") and origin == "published"},
-        "configs": [
-            {
-                "config_name": name,
-                **({"default": True} if name == "all" else {}),
-                "data_files": [
-                    {"split": "test", "path": [s for part in members for s in parts[part].shards]}
-                ],
-            }
-            for name, members in configs.items()
-        ],
-    }
-    sizes = "".join(
-        f"| `{name}` | {sum(parts[part].rows for part in members)} |\n"
-        for name, members in configs.items()
-    )
-    sections = {f"## {text}".partition("\n")[0]: f"## {text}" for text in body.split("\n## ")[1:]}
-    kept = ["## Columns", *(["## Licences"] if origin == "published" else []), "## Credit"]
-    return join_card(
-        header,
-        f"# {header['pretty_name']}\n\n{about.strip()}\n\n"
+    template = DatasetCard.load(data_folder("dataset_cards") / f"{benchmark.name}.md")
+    # The authors' terms go with their items. Other items are their maker's to license.
+    licensed = origin == "published"
+    fields = ("language", "task_categories", "tags", *(["license"] if licensed else []))
+    titles = ["Columns", *(["Licences"] if licensed else []), "Credit"]
+    sections = {text.partition("\n")[0]: f"## {text}" for text in template.text.split("\n## ")}
+    configs, sizes = [], ""
+    for name, members in configs_of({name: part.group for name, part in parts.items()}).items():
+        files = [{"split": "test", "path": [s for part in members for s in parts[part].shards]}]
+        default = {"default": True} if name == "all" else {}
+        configs.append({"config_name": name, **default, "data_files": files})
+        sizes += f"| `{name}` | {sum(parts[part].rows for part in members)} |\n"
+    title = f"{benchmark.title} ({origin} items)"
+    kept = {key: value for key, value in template.data.to_dict().items() if key.startswith(fields)}
+    return (
+        f"---\n{DatasetCardData(**kept, pretty_name=title, configs=configs)}\n---\n\n"
+        f"# {title}\n\n{about.strip()}\n\n"
         f"Written by agentvqa {VERSION}. `{MANIFEST}` holds the settings and the checksums.\n\n"
         f"## Configs\n\n| config | items |\n|---|---|\n{sizes}\n"
-        + "\n".join(sections[title] for title in kept),
-    )
+    ) + "\n".join(sections[title] for title in titles)

@@ -59,7 +59,12 @@ class Columns:
             )
         return named
 
-    def row(self, place: str, record: Mapping[str, object]) -> Row:
+    def row(self, place: str, record: object) -> Row:
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{place} is {reprlib.repr(record)}, not an object. Write each row as an object "
+                f"with the keys {', '.join(self.required)}."
+            )
         headings = self.named(record, place)
         return Row(place, dict(zip(headings, record.values(), strict=True)), headings)
 

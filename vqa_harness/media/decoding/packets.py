@@ -1,20 +1,25 @@
 """An index of a video's frames, made from its packets without decoding them."""
 
-import bisect
-import itertools
-import statistics
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-import av
 from av.video.stream import VideoStream
 
-from vqa_harness.media.decoding.bitstreams import Role, UnprovenError, role_reader
 from vqa_harness.media.decoding.streams import container_of, open_video
 
-_GAP_IN_USUAL_STEPS = 1.5
+# Codecs in which a packet with a time of its own is one frame.
+_SEEKABLE = ("h264", "hevc", "vp9", "av1", "mpeg4", "mjpeg", "prores")
+_START_CODE = re.compile(b"\0\0\1")
+# NAL unit types: ITU-T H.264 and H.265, table 7-1 of each.
+_H264_SLICE, _H264_IDR = 1, 5
+_PARAMETER_SETS = {"h264": {7, 8}, "hevc": {33, 34}}
+
+
+class UnprovenError(Exception):
+    """Seeking might not give the frames of a full decode."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +27,8 @@ class Entry:
     pts: int
     dts: int
     size: int
-    role: Role
+    is_start: bool  # decoding from here is right for every frame shown from here on
+    is_disposable: bool  # no other frame is predicted from it
     is_shown: bool  # an edit list can have a frame decoded and not shown
 
 
@@ -36,68 +42,68 @@ class Index:
 def read_index(path: Path) -> Index:
     """Raises `UnprovenError` unless each packet is one frame, with a time of its own."""
     with open_video(path) as stream:
-        try:
-            packets = _entries(stream)
-        except av.FFmpegError as error:
-            raise UnprovenError(error) from None
-        may_reorder = stream.codec_context.has_b_frames
-        time_base = stream.time_base
+        packets = list(_entries(stream))
+        may_reorder, time_base = stream.codec_context.has_b_frames, stream.time_base
     stamps = [packet.pts for packet in packets]
     shown = sorted((n for n, entry in enumerate(packets) if entry.is_shown), key=stamps.__getitem__)
-    if not shown or time_base is None or packets[0].role is not Role.START:
+    if not shown or time_base is None or not packets[0].is_start:
         raise UnprovenError("it does not begin with a keyframe")
     if len(set(stamps)) < len(stamps):
         raise UnprovenError("two packets have one time")
     if may_reorder and stamps == sorted(stamps):
         raise UnprovenError("its times may be those of decoding, not of showing")
-    _check_clock(packets)
-    return Index(_keeping_frames_near_gaps(packets), shown, time_base)
-
-
-def _entries(stream: VideoStream) -> list[Entry]:
-    role_of = role_reader(stream.codec_context)
-    entries = []
-    for packet in container_of(stream).demux(stream):
-        if not packet.size:
-            continue
-        if packet.pts is None or packet.is_corrupt:
-            raise UnprovenError("a packet is damaged or has no time")
-        # av 15 cannot tell. There the decoder gets the settings with the keyframe that is sought.
-        if hasattr(packet, "has_sidedata") and packet.has_sidedata("new_extradata"):
-            raise UnprovenError("the decoder's settings change on the way")
-        role = role_of(memoryview(packet), packet.is_keyframe)
-        dts = packet.pts if packet.dts is None else packet.dts
-        entries.append(Entry(packet.pts, dts, packet.size, role, not packet.is_discard))
-    return entries
-
-
-def _check_clock(packets: Sequence[Entry]) -> None:
-    """No frame is shown before the keyframe that precedes its own, as after a clock restarts."""
-    latest = keyframe = floor = min(packet.pts for packet in packets)
+    # No frame is shown before the keyframe that precedes its own, unless the clock restarts.
+    latest = keyframe = floor = min(stamps)
     for packet in packets:
-        if packet.pts < (latest if packet.role is Role.START else floor):
+        if packet.pts < (latest if packet.is_start else floor):
             raise UnprovenError("its clock runs backwards")
-        if packet.role is Role.START:
+        if packet.is_start:
             floor, keyframe = keyframe, packet.pts
         latest = max(latest, packet.pts)
+    return Index(packets, shown, time_base)
 
 
-def _keeping_frames_near_gaps(packets: list[Entry]) -> list[Entry]:
-    """Let nothing be skipped between two keyframes that have a gap in time between them.
+def _entries(stream: VideoStream) -> Iterator[Entry]:
+    codec, settings = stream.codec_context.codec.canonical_name, stream.codec_context.extradata
+    if codec not in _SEEKABLE:
+        raise UnprovenError(f"a packet of {codec} need not be one frame")
+    first_sets = None
+    for packet in (packet for packet in container_of(stream).demux(stream) if packet.size):
+        if packet.pts is None or packet.is_corrupt:
+            raise UnprovenError("a packet is damaged or has no time")
+        heads = list(_nal_heads(memoryview(packet), codec, settings or b""))
+        kinds = {head & 0x1F if codec == "h264" else head >> 1 & 0x3F for head in heads}
+        sets = kinds & _PARAMETER_SETS.get(codec, set())
+        first_sets = sets if first_sets is None else first_sets
+        # Seeking past new settings would miss them. av 15 cannot tell of those beside a packet.
+        beside = hasattr(packet, "has_sidedata") and packet.has_sidedata("new_extradata")
+        if beside or sets - first_sets:
+            raise UnprovenError("the decoder's settings change on the way")
+        is_start, is_disposable = packet.is_keyframe and sets == first_sets, False
+        if codec == "h264":
+            slices = [head for head in heads if head & 0x1F in (_H264_SLICE, _H264_IDR)]
+            if not slices:
+                raise UnprovenError("a packet holds no picture")
+            # The keyframe of an open GOP is no IDR picture, and promises only near-right pixels.
+            is_start = is_start and _H264_IDR in kinds
+            is_disposable = not slices[0] & 0x60  # nal_ref_idc
+        dts = packet.pts if packet.dts is None else packet.dts
+        yield Entry(packet.pts, dts, packet.size, is_start, is_disposable, not packet.is_discard)
 
-    The gap may be a lost frame. A decoder patches that up from the frames that it has seen.
-    """
-    steps = list(itertools.pairwise(sorted(packet.pts for packet in packets)))
-    usual = statistics.median([after - before for before, after in steps] or [0])
-    starts = [packet.pts for packet in packets if packet.role is Role.START]
-    with_gap = {
-        bisect.bisect(starts, before)
-        for before, after in steps
-        if after - before > _GAP_IN_USUAL_STEPS * usual
-    }
-    return [
-        replace(packet, role=Role.NEEDED)
-        if packet.role is Role.DISPOSABLE and bisect.bisect(starts, packet.pts) in with_gap
-        else packet
-        for packet in packets
-    ]
+
+def _nal_heads(data: memoryview, codec: str, settings: bytes) -> Iterator[int]:
+    """The first byte of each of the units that an H.264 or HEVC packet is made of."""
+    if codec not in _PARAMETER_SETS:
+        return
+    # MP4 and Matroska put a length before each unit; other containers put a start code.
+    if not settings.startswith(b"\1"):
+        yield from (data[code.end()] for code in _START_CODE.finditer(data[:-1]))
+        return
+    length_bytes = (sum(settings[4:5] if codec == "h264" else settings[21:22]) & 3) + 1
+    end = 0
+    while end < len(data):
+        start = end + length_bytes
+        end = start + int.from_bytes(data[end:start])
+        if not start < end <= len(data):
+            raise UnprovenError("a packet is damaged")
+        yield data[start]

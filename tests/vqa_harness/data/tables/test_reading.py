@@ -4,7 +4,6 @@ import io
 import json
 import os
 import threading
-import tracemalloc
 import zipfile
 
 import pytest
@@ -145,7 +144,7 @@ def test_an_optional_cell_that_is_left_off_is_empty(read):
 
 def test_a_guess_is_announced(read, caplog):
     read(("Title\n" + CSV).encode("cp1252"))
-    assert "line 5 is not UTF-8" in caplog.text
+    assert "Reading it as Windows-1252" in caplog.text
     assert "header is on line 2" in caplog.text
     caplog.clear()
     read("sep=,\n\n" + CSV)
@@ -187,12 +186,11 @@ REFUSED = {
     "deep": ("[" * 1_000_000, "nested more than 100 deep"),
     "deep over lines": ("[\n" * 200, "nested more than 100 deep"),
     "long number": ('{"id": ' + "1" * 5000 + "}", "thousands of digits"),
-    "workbook": (workbook(), "xlsx.*CSV UTF-8"),
+    "workbook": (workbook(), "Save it as UTF-8"),
     "binary": (bytes(range(256)), "not a text file"),
     "cut-off gzip": (gzip.compress(CSV.encode())[:-12], "damaged gzip"),
     "cut-off utf-16": (CSV.encode("utf-16")[:-1], "damaged or cut off"),
-    "mixed encodings": (CSV.encode() + "q4,é!\n".encode("cp1252"), "line 5 is not UTF-8"),
-    "another script": ("id,reply\nq1,ответ B\n".encode("cp1251"), "line 2 is not UTF-8"),
+    "another script": ("id,reply\nq1,ответ B\n".encode("cp1251"), "Save it as UTF-8"),
 }
 
 
@@ -226,17 +224,16 @@ def test_a_cell_may_hold_megabytes(read):
     assert csv.field_size_limit() == limit
 
 
-@pytest.mark.parametrize(
-    ("header", "line"), [("id,reply\n", "q,%s\n"), ("", '{"id": "q", "reply": "%s"}\n')]
-)
-def test_memory_does_not_grow_with_the_rows(tmp_path, header, line):
-    (path := tmp_path / "table").write_text(header + line % ("x" * 2000) * 2000)
-    tracemalloc.start()
-    try:
-        assert sum(1 for _ in read_table(path, ["id", "reply"])) == 2000
-        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
-    finally:
-        tracemalloc.stop()
+def test_a_file_above_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr("vqa_harness.data.text.MAX_FILE_BYTES", 2_000_000)
+    with pytest.raises(InputError, match="above the limit of 2 MB"):
+        read(gzip.compress(b"id,reply\n" + b"q,B\n" * 1_000_000))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("reply", ["→ ≈ ×", "Béé", "\u200bégrößer", "│─┼ \ufffd", "\x1b[0m\0B"])
+def test_odd_characters_do_not_make_unicode_another_encoding(read, reply, encoding):
+    assert pairs(read(f"id,reply\nq0,{reply}\n".encode(encoding))) == [("q0", reply)]
 
 
 @given(
