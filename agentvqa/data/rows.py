@@ -135,7 +135,7 @@ def from_row(
     """Parse a dataset row or, with the `repo` that holds its media, a release's row."""
     source = source or str(row.get("source"))
     reading = partial(reading_field, source, str(row.get("id")) if index is None else index)
-    texts = {}
+    texts: dict[str, Any] = {}
     for column in ("id", "domain", "question", "answer"):
         with reading(column):
             texts[column] = cells.required_text(row.get(column))
@@ -178,15 +178,9 @@ def from_row(
         if row.get("has_points") and not any(map(points_in, options)):
             raise InputError("it is true, but no option holds a point")
     return Record(
-        id=texts["id"],
+        **texts,
         source=source,
-        domain=texts["domain"],
-        question=texts["question"],
         options=options,
-        answer=texts["answer"],
-        origin=texts["origin"],
-        episode_goal=texts["episode_goal"],
-        action_history=texts["action_history"],
         images=images,
         video=video,
         frame_times=frame_times,
@@ -194,6 +188,5 @@ def from_row(
         has_points=bool(row.get("has_points")),
         view=view,
         target=target,
-        digest=texts["digest"],
         row=index,
     )

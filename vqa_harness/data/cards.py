@@ -1,10 +1,12 @@
 """Dataset cards: Markdown under a YAML header that says which files make each config."""
 
-from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
+import re
+from collections.abc import Mapping
+from posixpath import normpath
 from typing import Any
 
 import yaml
+from fsspec.utils import glob_translate
 from huggingface_hub import DatasetCard
 
 from vqa_harness.core.errors import InputError
@@ -24,8 +26,7 @@ def config_files(repo: Repo, split: str) -> dict[str, list[str]]:
             str(config["config_name"]): [
                 path
                 for pattern in _patterns(config, split)
-                for path in tables
-                if _matches(path.split("/"), [p for p in pattern.split("/") if p not in ("", ".")])
+                for path in filter(re.compile(glob_translate(normpath(pattern))).match, tables)
             ]
             for config in DatasetCard(text).data.get("configs", [])
         }
@@ -43,11 +44,3 @@ def _patterns(config: Mapping[str, Any], split: str) -> list[str]:
         elif entry["split"] == split:
             patterns += [entry["path"]] if isinstance(entry["path"], str) else entry["path"]
     return [f"{config.get('data_dir') or '.'}/{pattern}" for pattern in patterns]
-
-
-def _matches(path: Sequence[str], pattern: Sequence[str]) -> bool:
-    if not path or not pattern:
-        return not path and not pattern
-    if pattern[0] == "**":
-        return any(_matches(path[skip:], pattern[1:]) for skip in range(len(path) + 1))
-    return fnmatchcase(path[0], pattern[0]) and _matches(path[1:], pattern[1:])

@@ -5,9 +5,11 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import huggingface_hub as hub  # it imports each name on first use
 
 from vqa_harness.core.errors import InputError, UnreachableError
 from vqa_harness.data.repos import MissingFileError
@@ -48,36 +50,25 @@ class HubRepo:
 
     @cached_property
     def files(self) -> Sequence[str]:
-        from huggingface_hub import HfApi
-        from huggingface_hub.hf_api import RepoFile
-
-        def listing() -> list[str]:
-            tree = HfApi(token=self.token).list_repo_tree(
-                self.name, recursive=True, revision=self.commit, repo_type="dataset"
-            )
-            return sorted(entry.path for entry in tree if isinstance(entry, RepoFile))
-
         known = self._note("files", self.commit)
         if not known.exists():
             self._check_reachable()
-            write_json(known, self._call(lambda: _within(LISTING_WITHIN_S, listing)))
+            listing = partial(self._api.list_repo_files, revision=self.commit, repo_type="dataset")
+            write_json(known, sorted(self._call(listing, within_s=LISTING_WITHIN_S)))
         return list(read_json(known))
 
     def fetch(self, path: str) -> Path:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-        path = check_relative(path)
-        cached = try_to_load_from_cache(self.name, path, revision=self.commit, repo_type="dataset")
+        place: dict[str, Any] = {"filename": check_relative(path), "revision": self.commit}
+        cached = hub.try_to_load_from_cache(self.name, repo_type="dataset", **place)
         if isinstance(cached, str):
             return Path(cached)
         self._check_reachable()
-
-        def download() -> str:
-            return hf_hub_download(
-                self.name, path, repo_type="dataset", revision=self.commit, token=self.token
-            )
-
+        download = partial(self._api.hf_hub_download, repo_type="dataset", **place)
         return Path(self._call(download, path))
+
+    @property
+    def _api(self) -> "hub.HfApi":
+        return hub.HfApi(token=self.token)
 
     def _check_reachable(self) -> str:
         """The client's own calls can hang for minutes, so a quick one goes first."""
@@ -85,20 +76,15 @@ class HubRepo:
 
     @cached_property
     def _live_commit(self) -> str:
-        from huggingface_hub import HfApi
+        ask = partial(self._api.dataset_info, revision=self.revision, timeout=ANSWER_WITHIN_S)
+        return str(self._call(ask, within_s=ANSWER_WITHIN_S).sha)
 
-        def ask() -> str:
-            api = HfApi(token=self.token)
-            info = api.dataset_info(self.name, revision=self.revision, timeout=ANSWER_WITHIN_S)
-            return str(info.sha)
-
-        return self._call(lambda: _within(ANSWER_WITHIN_S, ask))
-
-    def _call(self, call: Callable[[], T], path: str | None = None) -> T:
+    def _call(self, call: Callable[[str], T], path: str = "", within_s: float | None = None) -> T:
+        """`call` takes the repo's name."""
         from huggingface_hub import errors
 
         try:
-            return call()
+            return _within(within_s, partial(call, self.name)) if within_s else call(self.name)
         except errors.HFValidationError as error:
             raise InputError(f"{self.name!r} is not the name of a Hub repo: {error}") from None
         except errors.RevisionNotFoundError:
@@ -116,16 +102,13 @@ class HubRepo:
             ) from None
 
     def _note(self, kind: str, revision: str) -> Path:
-        from huggingface_hub import constants
-
-        return cache_folder(kind) / f"{digest_of([constants.ENDPOINT, self.name, revision])}.json"
+        key = digest_of([self._api.endpoint, self.name, revision])
+        return cache_folder(kind) / f"{key}.json"
 
 
 def cache_folder(name: str) -> Path:
     """A folder of ours in the Hub client's cache."""
-    from huggingface_hub import cached_assets_path
-
-    return cached_assets_path("agentvqa", subfolder=name)
+    return hub.cached_assets_path("agentvqa", subfolder=name)
 
 
 def _within(seconds: float, call: Callable[[], T]) -> T:

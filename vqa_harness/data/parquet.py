@@ -48,18 +48,8 @@ def read_rows(
             for group in range(file.num_row_groups):
                 stop = start + file.metadata.row_group(group).num_rows
                 if wanted := set(indices[bisect_left(indices, start) : bisect_left(indices, stop)]):
-                    yield from _read_group(file, group, start, wanted)
+                    batches = file.iter_batches(BATCH_ROWS, [group], use_threads=False)
+                    rows = (batch.slice(n, 1) for batch in batches for n in range(len(batch)))
+                    numbered = zip(range(start, max(wanted) + 1), rows, strict=False)
+                    yield from ((n, row.to_pylist()[0]) for n, row in numbered if n in wanted)
                 start = stop
-
-
-def _read_group(
-    file: Any, group: int, start: int, wanted: set[int]
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    last = max(wanted)
-    for batch in file.iter_batches(BATCH_ROWS, [group], use_threads=False):
-        for offset in range(len(batch)):
-            if start + offset in wanted:
-                yield start + offset, batch.slice(offset, 1).to_pylist()[0]
-        start += len(batch)
-        if start > last:
-            return

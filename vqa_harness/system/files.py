@@ -4,8 +4,10 @@ import hashlib
 import json
 import os
 import uuid
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -51,31 +53,26 @@ def _utf8(text: str) -> bytes:
 def append_line(path: Path, value: object) -> None:
     """Add one JSON line to a log, on disk when this returns. One writer at a time."""
     with path.open("ab+", buffering=0) as file:
-        _end_last_line(file.fileno(), path)
+        _end_last_line(file)
         pending = memoryview(json_line(value))
         while pending:
             pending = pending[file.write(pending) :]
         os.fsync(file.fileno())
 
 
-def _end_last_line(descriptor: int, path: Path) -> None:
+def _end_last_line(file: FileIO) -> None:
     """Drop what an interrupted write left, or end a whole line that lacks its newline."""
-    size = os.fstat(descriptor).st_size
-    if size == 0:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+    if file.read(1) in (b"", b"\n"):
         return
-    os.lseek(descriptor, -1, os.SEEK_END)
-    if os.read(descriptor, 1) == b"\n":
-        return
-    last = b""
-    with path.open("rb") as file:
-        for last in file:  # noqa: B007
-            pass
+    with Path(str(file.name)).open("rb") as lines:
+        [last] = deque(lines, maxlen=1)
     try:
         json.loads(last)
     except ValueError:
-        os.ftruncate(descriptor, size - len(last))
+        file.truncate(file.tell() - len(last))
     else:
-        os.write(descriptor, b"\n")
+        file.write(b"\n")
 
 
 def read_log(path: Path) -> Iterator[tuple[int, Any]]:

@@ -93,15 +93,7 @@ def seal(
     files = {path: checksum(out / path) for path in sorted(paths)}
     columns = pq.read_schema(out / next(iter(parts.values())).shards[0]).names
     manifest = Manifest(
-        benchmark.name,
-        origin,
-        VERSION,
-        dict(made_by),
-        coordinates,
-        columns,
-        parts,
-        files,
-        dict(skipped),
+        benchmark.name, origin, VERSION, dict(made_by), coordinates, columns, parts, files, skipped
     )
     write_json(out / MANIFEST, manifest.to_json())
     if faults := list(release_faults(benchmark, out)):

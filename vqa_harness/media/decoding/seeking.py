@@ -21,8 +21,9 @@ from vqa_harness.system.prefetch import MAX_THREADS, cores
 _GAP_IN_USUAL_STEPS = 1.5
 
 
-def decode_at(path: Path, index: Index, wanted: Sequence[int]) -> list[Image.Image]:
-    """The frames of the packets with these numbers, or `UnprovenError` if anything is amiss."""
+def decode_at(path: Path, index: Index, positions: Sequence[int]) -> list[Image.Image]:
+    """The frames at these positions, or `UnprovenError` if anything is amiss."""
+    wanted = [index.shown[position] for position in positions]
     stamps = [index.packets[number].pts for number in wanted]
     # The longest first, so that the threads finish together.
     groups = sorted(_groups(index.packets, wanted), key=len, reverse=True)

@@ -1,9 +1,9 @@
 """Decoding every frame: slow, and right for any file."""
 
 import itertools
-from collections.abc import Container, Iterator, Mapping, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,28 +12,34 @@ from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from PIL import Image
 
-from vqa_harness.media.decoding.streams import container_of, open_video, upright_image
+from vqa_harness.media.decoding.streams import container_of, no_video, open_video, upright_image
+
+logger = logging.getLogger(__name__)
 
 _MAX_REORDERED_FRAMES = 16  # the most that H.264 and HEVC allow
 _DEFAULT_FPS = 25  # FFmpeg's, for a stream that states none
 
 
-@dataclass(frozen=True)
-class Whole:
-    times: Sequence[Fraction]  # of every frame, in seconds
-    images: Mapping[int, Image.Image]  # of the frames asked for, by position
-    is_damaged: bool
-
-
-def count_packets(path: Path) -> int:
+def decode_whole(
+    path: Path, positions: Callable[[int], Sequence[int]]
+) -> tuple[list[Fraction], dict[int, Image.Image]]:
+    """Every frame's time in seconds, and the frames that `positions` picks from their number."""
     total = 0
     with open_video(path) as stream, suppress(av.FFmpegError):
         for packet in container_of(stream).demux(stream):
             total += packet.size > 0 and not packet.is_discard
-    return total
+    # Most packets hold one frame each, and then a single pass is enough.
+    times, images, is_damaged = _one_pass(path, set(positions(total)))
+    if not times:
+        raise no_video(path, "no frame can be decoded")
+    if missing := set(positions(len(times))) - images.keys():
+        images |= _one_pass(path, missing)[1]
+    if is_damaged:
+        logger.warning("%s is damaged or cut off. Sampling its %d frames.", path, len(times))
+    return times, images
 
 
-def decode_whole(path: Path, wanted: Container[int]) -> Whole:
+def _one_pass(path: Path, wanted: set[int]) -> tuple[list[Fraction], dict[int, Image.Image], bool]:
     stamps: list[int | None] = []
     images = {}
     is_damaged = False
@@ -49,7 +55,7 @@ def decode_whole(path: Path, wanted: Container[int]) -> Whole:
                 images[len(stamps)] = upright_image(frame, reformatter, path)
             stamps.append(frame.pts)
         frame_s = 1 / Fraction(stream.guessed_rate or _DEFAULT_FPS)
-        return Whole(_times(stamps, stream.time_base or frame_s, frame_s), images, is_damaged)
+        return _times(stamps, stream.time_base or frame_s, frame_s), images, is_damaged
 
 
 def frames_of(stream: VideoStream) -> Iterator[av.VideoFrame | None]:
