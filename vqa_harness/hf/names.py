@@ -15,7 +15,7 @@ from typing import Any
 from vqa_harness.system.package_data import data_folder
 from vqa_harness.version import VERSION
 
-BUILDER_MODULES = {"agentvqa": "agentvqa.builder", "activevision": "activevision.data.builder"}
+BUILDER_MODULES = {"agentvqa": "agentvqa.builder", "activevision": "activevision.builder"}
 METRICS = ("agentvqa_letter", "activevision_exact")
 
 
