@@ -7,6 +7,7 @@ from typing import Any
 from PIL import Image
 
 from activevision.benchmark import ACTIVEVISION
+from activevision.data.selection import Config, config_text
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.request import Request
 from vqa_harness.hf import names
@@ -15,14 +16,15 @@ from vqa_harness.runs import runner
 from vqa_harness.runs.options import RunOptions
 
 
-def load_dataset(config: str | None = None, **options: Any) -> Any:
+def load_dataset(config: Config | None = None, **options: Any) -> Any:
     """`datasets.load_dataset("activevision", config, ...)`, without relying on its name look-up.
 
-    `config` is "all", a family or a task. Beside `split`, `streaming` and the other options of
-    `datasets`, it takes `data_dir`, `repo`, `revision` and `skip_invalid`, or for fresh items
-    `seed`, `per_task`, `difficulty` and `style`.
+    `config` is "all", a family, a task's name, a `Task` of your own, or a list of those. Beside
+    `split`, `streaming` and the other options of `datasets`, it takes `data_dir`, `repo`,
+    `revision` and `skip_invalid`, or for fresh items `seed`, `per_task`, `difficulty` and `style`.
     """
-    return names.load_dataset("activevision", config, **options)
+    text = None if config is None else config_text(config)
+    return names.load_dataset("activevision", text, **options)
 
 
 def build_request(row: Mapping[str, Any], frames: int = 32, max_images: int = 10) -> Request:
@@ -40,7 +42,7 @@ def build_request(row: Mapping[str, Any], frames: int = 32, max_images: int = 10
 
 
 def run(
-    config: str = "all",
+    config: Config = "all",
     model: str | Callable[[Request], Any] | None = None,
     out: str | os.PathLike[str] | None = None,
     *,
@@ -61,6 +63,5 @@ def run(
     """
     fresh = {"seed": seed, "per_task": per_task, "difficulty": difficulty, "style": style}
     selection = fresh | {"data_dir": data_dir, "repo": repo, "revision": revision}
-    return runner.run(
-        ACTIVEVISION, config, selection, RunOptions.parse(model=model, out=out, **options)
-    )
+    parsed = RunOptions.parse(model=model, out=out, **options)
+    return runner.run(ACTIVEVISION, config_text(config), selection, parsed)

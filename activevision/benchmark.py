@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from activevision.analyses import ANALYSES
+from activevision.answer_spaces import AnswerType
 from activevision.data import records
 from activevision.data.fresh import FRESH_ID
-from activevision.data.records import Record
+from activevision.data.records import Record, TaskFacts
 from activevision.data.selection import open_items, tasks_held
 from activevision.scoring.answers import canonical, official_match, read_answer
 from activevision.styles.scaffold import draw_over
 from activevision.task import PUBLISHED_DIFFICULTY
-from activevision.tasks import FAMILY_OF, TASKS
+from activevision.tasks import find_task, get_task
 from vqa_harness.core.benchmark import ItemRequests, Prepared, PromptOptions, Variant
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item, Verdict
@@ -44,7 +45,7 @@ class ActiveVision:
     def locate(self, ids: Sequence[str], **selection: Any) -> tuple[str, dict[str, Any]]:
         """The ids of fresh items hold their seed and difficulty, but not their style."""
         fresh = [
-            match for match in map(FRESH_ID.fullmatch, ids) if match and match["task"] in TASKS
+            match for match in map(FRESH_ID.fullmatch, ids) if match and find_task(match["task"])
         ]
         if not fresh or selection.keys() & {"data_dir", "repo", "revision"}:
             return ",".join(self.held(**selection)), selection
@@ -73,8 +74,7 @@ class ActiveVision:
         """The protocol sets none."""
 
     def describe(self, record: Record, asking: PromptOptions) -> Item:
-        task = TASKS[record.task]
-        groups = {"category": FAMILY_OF[record.task], "task": record.task}
+        groups = {"category": record.facts.category, "task": record.task}
         return Item(
             id=record.id,
             digest=record.digest,
@@ -83,8 +83,8 @@ class ActiveVision:
             question=record.question,
             prompt=templates.fill(asking.prompt or "{question}", {"question": record.question}),
             answer=record.answer,
-            answer_type=task.answer_type,
-            chance=task.chance(record.difficulty),
+            answer_type=record.facts.answer_type,
+            chance=record.facts.chance,
         )
 
     def prepare(self, record: Record, variants: Sequence[Variant]) -> Prepared:
@@ -110,18 +110,18 @@ class ActiveVision:
             },
             groups={name: str(row[name]) for name in self.breakdowns if name in row},
             answer_type=row["answer_type"],
-            chance=TASKS[row["task"]].chance(row.get("difficulty", PUBLISHED_DIFFICULTY)),
+            chance=TaskFacts.of_row(row["task"], row["id"], row).chance,
         )
 
     def judge(self, item: Item, reply: str | None) -> Verdict:
-        answer_type = TASKS[item.groups["task"]].answer_type
+        answer_type = cast(AnswerType, item.answer_type)
         reading = read_answer(reply, answer_type)
         correct = reading.value == canonical(item.answer, answer_type)
         return Verdict(reading.value, reading.rule, correct, official_match(reply, item.answer))
 
     def guess(self, item: Item, rng: Random) -> str:
         difficulty = int(item.groups.get("difficulty", PUBLISHED_DIFFICULTY))
-        space = TASKS[item.groups["task"]].answers[difficulty]
+        space = get_task(item.groups["task"]).answers[difficulty]
         return space.text(space.draw(np.random.default_rng(rng.getrandbits(64))))
 
     def format_answer(self, answer: str) -> str:
@@ -132,7 +132,7 @@ class ActiveVision:
         return []
 
     def features(self, items: ItemSet[Record], frames: bool = False) -> Any:
-        return records.features("seed" in items.extra_columns, "check" in items.extra_columns)
+        return records.features(items.extra_columns)
 
     def row(self, record: Record, coordinates: str | None = None) -> dict[str, Any]:
         return records.to_row(record)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from typing import cast
 
 from activevision.answer_spaces import AnswerType
 from activevision.data.fresh import FreshPart
@@ -10,7 +11,7 @@ from activevision.generation import MAX_SEED
 from activevision.scoring.answers import canonical
 from activevision.styles import DEFAULT_STYLE, STYLES
 from activevision.styles.scaffold import draw_over
-from activevision.tasks import TASKS
+from activevision.tasks import find_task
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.system.files import digest_of
@@ -36,10 +37,10 @@ class ActiveVisionExaminer:
         return ItemView(question, stills=stills_of([image]), size=image.size)
 
     def hint(self, item: Item) -> str:
-        return _HINTS[TASKS[item.groups["task"]].answer_type]
+        return _HINTS[cast(AnswerType, item.answer_type)]
 
     def tidy(self, item: Item, typed: str) -> str:
-        answer_type = TASKS[item.groups["task"]].answer_type
+        answer_type = cast(AnswerType, item.answer_type)
         if answer_type in ("integer", "set"):
             parts = re.split(r"[\s,;]+", typed.strip(" ,;"))
         else:
@@ -48,12 +49,14 @@ class ActiveVisionExaminer:
             return canonical(", ".join(parts), answer_type)
         raise InputError(self.hint(item))
 
-    def practice(self, record: Record) -> Record:
+    def practice(self, record: Record) -> Record | None:
         """From a seed that follows from the item's own, and so is in no one's exam."""
-        recipe = record.recipe
+        recipe, task = record.recipe, find_task(record.task)
+        if task is None:
+            return None
         seed = int(digest_of(["practice", recipe and recipe.seed]), 16) % MAX_SEED
         style = recipe.style if recipe and recipe.style in STYLES else DEFAULT_STYLE
-        return FreshPart(seed, 1, record.difficulty, style, record.task).record(0)
+        return FreshPart(seed, 1, record.difficulty, style, task).record(0)
 
 
 EXAMINER = ActiveVisionExaminer()

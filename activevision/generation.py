@@ -13,8 +13,8 @@ from activevision.scene import Role, Scene
 from activevision.styles import DEFAULT_STYLE, render
 from activevision.styles.scaffold import draw_over
 from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
-from activevision.tasks import TASKS
-from vqa_harness.core.errors import unknown_name, whole_number
+from activevision.tasks import get_task
+from vqa_harness.core.errors import whole_number
 
 MAX_ATTEMPTS = 500
 MAX_SEED = 2**63 - 1
@@ -55,10 +55,7 @@ def generate(
     task: str | Task[Any], seed: int, index: int = 0, difficulty: int = PUBLISHED_DIFFICULTY
 ) -> FreshItem:
     """Make item number `index` of a seed. It is the same in any process and any order."""
-    if not isinstance(task, Task):
-        if task not in TASKS:
-            raise unknown_name("task", task, TASKS)
-        task = TASKS[task]
+    task = task if isinstance(task, Task) else get_task(task)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     index = whole_number("index", index, 0, MAX_SEED)
     difficulty = whole_number("difficulty", difficulty, DIFFICULTIES[0], DIFFICULTIES[-1])

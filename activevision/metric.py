@@ -11,9 +11,9 @@ from activevision.scoring.answers import (
     official_reading,
     read_answer,
 )
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
-from activevision.tasks import FAMILY_OF, TASKS
-from vqa_harness.core.errors import InputError, unknown_name
+from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
+from activevision.tasks import find_task, get_task
+from vqa_harness.core.errors import InputError
 from vqa_harness.hf.inputs import text_field
 from vqa_harness.hf.metric import Marked, ReplyMetric
 
@@ -21,7 +21,7 @@ from vqa_harness.hf.metric import Marked, ReplyMetric
 class ExactMetric(ReplyMetric):
     score_key = "exact_match"
     inputs: ClassVar = {"tasks": "task", "difficulties": "difficulty"}
-    row_only = ("category", "answer_type")
+    row_only = ("category", "answer_type", "chance")
     protocols = ("default", "official")
 
     def _mark(self, reply: object, record: Mapping[str, Any]) -> Marked:
@@ -29,8 +29,10 @@ class ExactMetric(ReplyMetric):
         reference = _text(record["answer"], "reference")
         if reference is None:
             raise InputError("The reference is missing. Write 'none' for an empty set.")
-        task = text_field(record, "task")
-        answer_type = _answer_type(task, record, reference)
+        name, task = _task(record)
+        answer_type: Any = task.answer_type if task else record.get("answer_type")
+        if answer_type not in get_args(AnswerType):
+            answer_type = infer_type(reference) if name is None else get_task(name).answer_type
         answer = canonical(reference, answer_type)
         read = read_answer(text, answer_type).value
         # The authors' rule finds no integer in "none", but the reply has answered.
@@ -40,10 +42,10 @@ class ExactMetric(ReplyMetric):
                 "default": None if read is None else read == answer,
                 "official": official_match(text, reference) if is_answered else None,
             },
-            chance=TASKS[task].chance(_difficulty(record)) if task and task in TASKS else None,
+            chance=task.chance(_difficulty(record)) if task else _stored_chance(record),
             groups={
-                "task": task,
-                "category": FAMILY_OF.get(task or "", text_field(record, "category")),
+                "task": name,
+                "category": task.category if task else text_field(record, "category"),
             },
         )
 
@@ -56,16 +58,17 @@ def _text(value: object, role: str) -> str | None:
     return value
 
 
-def _answer_type(task: str | None, record: Mapping[str, Any], reference: str) -> AnswerType:
-    """The task's type or, for a row of somebody's own task, the row's."""
-    if task and task in TASKS:
-        return TASKS[task].answer_type
-    if record.get("answer_type") in get_args(AnswerType):
-        answer_type: AnswerType = record["answer_type"]
-        return answer_type
-    if task is not None:
-        raise unknown_name("task", task, TASKS)
-    return infer_type(reference)
+def _task(record: Mapping[str, Any]) -> tuple[str | None, Task[Any] | None]:
+    """The task's name, and the task if this process has it. Without it, the row must do."""
+    if isinstance(task := record.get("task"), Task):
+        return task.name, task
+    name = text_field(record, "task")
+    return name, find_task(name) if name else None
+
+
+def _stored_chance(record: Mapping[str, Any]) -> float | None:
+    chance = record.get("chance")
+    return chance if isinstance(chance, int | float) and 0 <= chance <= 1 else None
 
 
 def _difficulty(record: Mapping[str, Any]) -> int:

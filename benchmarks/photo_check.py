@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 
 import activevision
-from activevision.styles.photo.check import compare
+from activevision.photo.check import compare
 from tests.support.repainting import CHANGES, changed, photographed
 
 

@@ -25,6 +25,12 @@ def _examiner() -> "Examiner[Any]":
     return EXAMINER
 
 
+def _added(**selection: Any) -> dict[str, int]:
+    from activevision.data.selection import added_sizes
+
+    return added_sizes(**selection)
+
+
 CLI = BenchmarkCli(
     "activevision",
     _benchmark,
@@ -37,6 +43,7 @@ CLI = BenchmarkCli(
     ),
     {},
     _examiner,
+    _added,
 )
 
 main = command_group(CLI, "Can a vision-language model keep looking: scan, trace and compare?")

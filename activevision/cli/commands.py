@@ -60,11 +60,12 @@ def generate(
 
 
 @click.command()
+@click.argument("config", default="all")
 @click.option("--out", type=options.PATH, default="docs", show_default=True, help="A folder.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Whose first items to show.")
 @click.option("--difficulty", type=int, default=3, show_default=True, help="1 to 5.")
-def gallery(out: Path, seed: int, difficulty: int) -> None:
+def gallery(config: str, out: Path, seed: int, difficulty: int) -> None:
     """Write a page that shows each task with its solution."""
     from activevision.cli.gallery import write_gallery
 
-    click.echo(write_gallery(out, seed, difficulty))
+    click.echo(write_gallery(config, out, seed, difficulty))

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PIL import Image
 
+from activevision.data.selection import select_tasks
 from activevision.generation import generate
 from activevision.styles.scaffold import draw_over
-from activevision.tasks import FAMILIES, TASKS
 from vqa_harness.system.files import write_bytes, write_text
 from vqa_harness.system.prefetch import prefetch
 
@@ -16,16 +16,19 @@ PICTURE_SIZE_PX = (768, 512)
 WEBP_QUALITY = 62
 
 
-def write_gallery(out: Path, seed: int, difficulty: int) -> Path:
+def write_gallery(config: str, out: Path, seed: int, difficulty: int) -> Path:
     """Write `gallery.md` in `out`, with its pictures in `gallery/` beside it."""
-    work = (partial(_section, out, task, seed, difficulty) for task in TASKS)
-    sections = dict(zip(TASKS, prefetch(work), strict=True))
+    _, tasks = select_tasks(config)
+    work = (partial(_section, out, name, seed, difficulty) for name in tasks)
+    families: dict[str, list[str]] = {}
+    for task, section in zip(tasks.values(), prefetch(work), strict=True):
+        families.setdefault(task.category, []).append(section)
     text = (
         f"# Gallery\n\nThe first item of each task at seed {seed} and difficulty {difficulty}, at "
         "half size. `activevision gallery` writes this page.\n"
     )
-    for family, tasks in FAMILIES.items():
-        text += f"\n## {family}\n" + "".join(sections[task] for task in tasks)
+    for family, sections in families.items():
+        text += f"\n## {family}\n" + "".join(sections)
     write_text(out / "gallery.md", text)
     return out / "gallery.md"
 

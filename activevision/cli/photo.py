@@ -36,8 +36,8 @@ def generate_photos(
     config: str, recipe: Mapping[str, Any], out: Path, given: Mapping[str, Any], as_json: bool
 ) -> None:
     from activevision.data.selection import open_items
-    from activevision.styles.photo.job import Order, PhotoJob
-    from activevision.styles.photo.painter import MODEL, Painter
+    from activevision.photo.job import Order, PhotoJob
+    from activevision.photo.painter import MODEL, Painter
     from vqa_harness.runs.options import ModelOptions
 
     model = ModelOptions.parse({**given, "model": f"openai:{MODEL}"})

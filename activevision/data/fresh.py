@@ -4,14 +4,16 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from activevision.data.records import RECIPE_COLUMNS, Recipe, Record, content_digest
+from activevision.data.records import RECIPE_COLUMNS, Recipe, Record, TaskFacts, content_digest
 from activevision.generation import MAX_SEED, generate
 from activevision.styles import DEFAULT_STYLE, check_style
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
-from activevision.tasks import TASKS
-from vqa_harness.core.errors import whole_number
+from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
+from activevision.tasks import FAMILY_OF, get_task
+from vqa_harness.core.errors import InputError, whole_number
 from vqa_harness.core.itemset import ItemSet, NumberedIds
+from vqa_harness.system.files import digest_of
 
 DEFAULT_PER_TASK = 5
 
@@ -24,16 +26,18 @@ class FreshPart:
     per_task: int
     difficulty: int
     style: str
-    task: str
+    task: Task[Any]
 
     @classmethod
-    def of(cls, items: ItemSet[Record], task: str) -> "FreshPart":
-        recipe = items.identity
-        return cls(recipe["seed"], recipe["per_task"], recipe["difficulty"], recipe["style"], task)
+    def of(cls, recipe: Mapping[str, Any], task: str) -> "FreshPart":
+        """`recipe` is the identity of a set of fresh items."""
+        seed, per_task, style = recipe["seed"], recipe["per_task"], recipe["style"]
+        return cls(seed, per_task, recipe["difficulty"], style, get_task(task))
 
     @property
     def ids(self) -> Sequence[str]:
-        return NumberedIds(f"{self.task}-s{self.seed}-d{self.difficulty}-", range(self.per_task))
+        prefix = f"{self.task.name}-s{self.seed}-d{self.difficulty}-"
+        return NumberedIds(prefix, range(self.per_task))
 
     def read(self, indices: Sequence[int]) -> Iterator[Callable[[], Record]]:
         return (partial(self.record, index) for index in indices)
@@ -41,23 +45,25 @@ class FreshPart:
     def record(self, index: int) -> Record:
         item = generate(self.task, self.seed, index, self.difficulty)
         recipe = Recipe(self.seed, index, self.difficulty, self.style, item.generator_version)
-        # The recipe stands for the picture, whose last bits may differ between machines.
-        digest = content_digest(self.task, item.question, item.answer, repr(recipe))
+        # The recipe stands for the picture, whose last bits may differ between machines. No pin
+        # holds an added task to its version, so its scene counts too.
+        picture = repr(recipe) + ("" if item.task in FAMILY_OF else item.scene.digest())
         return Record(
             self.ids[index],
-            self.task,
+            item.task,
             item.question,
             item.answer,
             "generated",
-            digest,
+            content_digest(item.task, item.question, item.answer, picture),
             item,
+            TaskFacts.of(self.task, self.difficulty),
             recipe,
         )
 
 
 def open_fresh(
     config: str,
-    groups: Mapping[str, str],
+    tasks: Mapping[str, Task[Any]],
     seed: int,
     per_task: int | None = None,
     difficulty: int | None = None,
@@ -75,14 +81,26 @@ def open_fresh(
         "per_task": per_task,
         "difficulty": difficulty,
         "style": style,
-        "generator_versions": {task: TASKS[task].version for task in groups},
+        "generator_versions": {name: task.version for name, task in tasks.items()},
     }
+    parts = {name: FreshPart(seed, per_task, difficulty, style, tasks[name]) for name in tasks}
+    # An edit to an added task must not find the caches and runs of its earlier form.
+    if added := {name: _fingerprint(parts[name]) for name in tasks if name not in FAMILY_OF}:
+        identity["added_tasks"] = added
     return ItemSet(
         config,
         "generated",
         identity,
-        groups,
-        dict.fromkeys(groups, per_task),
-        partial(FreshPart, seed, per_task, difficulty, style),
-        extra_columns=RECIPE_COLUMNS,
+        {name: task.category for name, task in tasks.items()},
+        dict.fromkeys(tasks, per_task),
+        parts.__getitem__,
+        extra_columns=(*RECIPE_COLUMNS, "chance") if added else RECIPE_COLUMNS,
     )
+
+
+def _fingerprint(part: FreshPart) -> str:
+    try:
+        first = part.record(0)
+    except Exception as error:
+        raise InputError(f"The task {part.task.name} cannot make an item: {error!r}") from error
+    return digest_of([first.digest, vars(first.facts)])[:16]

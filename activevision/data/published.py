@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from activevision.data.records import Record, checked_texts, content_digest
-from activevision.tasks import FAMILY_OF
+from activevision.data.records import Record, TaskFacts, checked_texts, content_digest
+from activevision.tasks import FAMILY_OF, TASKS
 from vqa_harness.core.errors import InputError, UnreachableError, unknown_name
 from vqa_harness.core.itemset import RowError, row_error
 from vqa_harness.data.origins import Published
@@ -78,9 +78,10 @@ class PublishedPart:
     def _record(self, row: Row) -> Record:
         item_id = str(row.values["id"])
         place = f"{item_id} ({row.place})"
-        question, answer = checked_texts(self.task, place, row.values)
+        facts = TaskFacts.of(TASKS[self.task])
+        question, answer = checked_texts(self.task, facts.answer_type, place, row.values)
         category = row.values.get("category")
-        if category != FAMILY_OF[self.task]:
+        if category != facts.category:
             raise row_error(self.task, place, "category", f"{category!r} is not this task's family")
         picture: bytes | RowError
         try:
@@ -92,4 +93,4 @@ class PublishedPart:
             picture = row_error(self.task, place, "file_name", error)
         content = picture if isinstance(picture, bytes) else item_id
         digest = content_digest(self.task, question, answer, content)
-        return Record(item_id, self.task, question, answer, self.origin, digest, picture)
+        return Record(item_id, self.task, question, answer, self.origin, digest, picture, facts)

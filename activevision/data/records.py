@@ -1,16 +1,17 @@
 """One ActiveVision item, parsed and checked, and its row in a dataset."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from PIL import Image
 
+from activevision.answer_spaces import AnswerType
 from activevision.generation import FreshItem, generate
 from activevision.scoring.answers import canonical
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
-from activevision.tasks import FAMILY_OF, TASKS
+from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
+from activevision.tasks import FAMILY_OF, TASKS, find_task
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import RowError, row_error
 from vqa_harness.data.releases.reader import Release
@@ -32,6 +33,35 @@ class Recipe:
 
 
 @dataclass(frozen=True)
+class TaskFacts:
+    """What scoring and reports need of a task, so that stored items stand without its code."""
+
+    category: str
+    answer_type: AnswerType
+    chance: float
+
+    @classmethod
+    def of(cls, task: Task[Any], difficulty: int = PUBLISHED_DIFFICULTY) -> "TaskFacts":
+        return cls(task.category, task.answer_type, task.chance(difficulty))
+
+    @classmethod
+    def of_row(cls, task: str, place: int | str, row: Mapping[str, Any]) -> "TaskFacts":
+        """A published task's own facts, or else those that the row carries."""
+        if task in FAMILY_OF:
+            difficulty = row.get("difficulty")
+            return cls.of(TASKS[task], PUBLISHED_DIFFICULTY if difficulty is None else difficulty)
+        for column, sound in (
+            ("category", isinstance(row.get("category"), str)),
+            ("answer_type", row.get("answer_type") in get_args(AnswerType)),
+            ("chance", isinstance(row.get("chance"), float) and 0 <= row["chance"] <= 1),
+        ):
+            if not sound:
+                fault = f"an added task's row needs its {column}, not {row.get(column)!r:.60}"
+                raise row_error(task, place, column, fault)
+        return cls(row["category"], row["answer_type"], row["chance"])
+
+
+@dataclass(frozen=True)
 class Record:
     """`picture` is an encoded image, a fresh item that is yet to be painted, or why it is absent.
 
@@ -45,6 +75,7 @@ class Record:
     origin: str
     digest: str
     picture: bytes | FreshItem | RowError = field(repr=False)
+    facts: TaskFacts
     recipe: Recipe | None = None
     check: str | None = None
 
@@ -66,9 +97,11 @@ class Record:
         """The item with its scene and evidence, if this version's generator makes the same one."""
         if isinstance(self.picture, FreshItem):
             return self.picture
-        if self.recipe and self.recipe.generator_version == TASKS[self.task].version:
-            return generate(self.task, self.recipe.seed, self.recipe.index, self.recipe.difficulty)
-        return None
+        recipe, task = self.recipe, find_task(self.task)
+        if not (recipe and task and recipe.generator_version == task.version):
+            return None
+        item = generate(task, recipe.seed, recipe.index, recipe.difficulty)
+        return item if (item.question, item.answer) == (self.question, self.answer) else None
 
 
 def content_digest(task: str, question: str, answer: str, picture: bytes | str) -> str:
@@ -77,7 +110,9 @@ def content_digest(task: str, question: str, answer: str, picture: bytes | str) 
     return digest_of([task, question, answer, hashlib.sha256(data).hexdigest()])
 
 
-def checked_texts(task: str, place: int | str, row: Mapping[str, Any]) -> tuple[str, str]:
+def checked_texts(
+    task: str, answer_type: AnswerType, place: int | str, row: Mapping[str, Any]
+) -> tuple[str, str]:
     """A row's question and answer, as written."""
     question, answer = row.get("question"), row.get("answer")
     if not isinstance(question, str) or not question.strip():
@@ -85,24 +120,24 @@ def checked_texts(task: str, place: int | str, row: Mapping[str, Any]) -> tuple[
     if isinstance(answer, bool) or not isinstance(answer, str | int):
         raise row_error(task, place, "answer", f"expected text, found {answer!r:.60}")
     try:
-        canonical(str(answer), TASKS[task].answer_type)
+        canonical(str(answer), answer_type)
     except InputError as error:
         raise row_error(task, place, "answer", error) from None
     return question, str(answer)
 
 
-def features(fresh: bool, checked: bool = False) -> Any:
+def features(extra_columns: Collection[str]) -> Any:
     import datasets
 
     text, number = datasets.Value("string"), datasets.Value("int64")
-    recipe = {name: text if name == "style" else number for name in RECIPE_COLUMNS}
+    optional = {name: text if name == "style" else number for name in RECIPE_COLUMNS}
+    optional |= {"chance": datasets.Value("float64"), "check": text}
     return datasets.Features(
         {
             **dict.fromkeys(("id", "task", "category", "question", "answer", "answer_type"), text),
             "image": datasets.Image(),
             **dict.fromkeys(("prompt", "origin", "digest"), text),
-            **(recipe if fresh else {}),
-            **({"check": text} if checked else {}),
+            **{name: kind for name, kind in optional.items() if name in extra_columns},
         }
     )
 
@@ -115,23 +150,21 @@ def to_row(record: Record) -> dict[str, Any]:
     return {
         "id": record.id,
         "task": record.task,
-        "category": FAMILY_OF[record.task],
+        "category": record.facts.category,
         "question": record.question,
         "answer": record.answer,
-        "answer_type": TASKS[record.task].answer_type,
+        "answer_type": record.facts.answer_type,
         "image": {"bytes": data, "path": None},
         "prompt": record.question,
         "origin": record.origin,
         "digest": record.digest,
         **(vars(record.recipe) if record.recipe else {}),
+        **({} if record.task in FAMILY_OF else {"chance": record.facts.chance}),
         **({"check": record.check} if record.check else {}),
     }
 
 
 def from_stored_row(release: Release, task: str, index: int, row: Mapping[str, Any]) -> Record:
-    if task not in TASKS:
-        raise InputError(f"This version does not know the task {task}. Upgrade agentvqa.")
-    question, answer = checked_texts(task, index, row)
     cell = row.get("image")
     data = cell.get("bytes") if isinstance(cell, Mapping) else None
     if not isinstance(data, bytes):
@@ -144,6 +177,8 @@ def from_stored_row(release: Release, task: str, index: int, row: Mapping[str, A
             if wrong or (column == "difficulty" and value not in DIFFICULTIES):
                 raise row_error(task, index, column, f"{value!r} is not a {column}")
         recipe = Recipe(*(row[column] for column in RECIPE_COLUMNS))
+    facts = TaskFacts.of_row(task, index, row)
+    question, answer = checked_texts(task, facts.answer_type, index, row)
     digest = (release.intact and row.get("digest")) or content_digest(task, question, answer, data)
     return Record(
         str(row["id"]),
@@ -153,6 +188,7 @@ def from_stored_row(release: Release, task: str, index: int, row: Mapping[str, A
         release.origin,
         digest,
         data,
+        facts,
         recipe,
         row.get("check"),
     )

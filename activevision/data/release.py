@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import (
     FIRST_COMPLETED,
     BrokenExecutor,
@@ -23,7 +23,6 @@ from typing import Any
 from activevision.benchmark import ACTIVEVISION
 from activevision.data.fresh import FreshPart
 from activevision.data.records import Record, to_row
-from activevision.tasks import TASKS
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet
 from vqa_harness.data.releases.claim import claimed
@@ -45,23 +44,25 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 
 @dataclass(frozen=True)
 class ShardJob:
-    """`versions` are the package's and the generator's, which every worker must share."""
+    """`recipe` is the set's identity. Every worker must have its versions, and the package's."""
 
     shard: Shard
-    part: FreshPart
+    recipe: Mapping[str, Any]
     indices: range
     schema: Any
-    versions: tuple[str, int]
+    package_version: str = VERSION
 
     def make(self) -> bytes:
         """The Parquet file. It comes back as bytes, so that workers need no shared disk."""
-        if (found := (VERSION, TASKS[self.part.task].version)) != self.versions:
+        part = FreshPart.of(self.recipe, self.shard.part)
+        versions = (self.package_version, self.recipe["generator_versions"][self.shard.part])
+        if (found := (VERSION, part.task.version)) != versions:
             raise InputError(
-                f"A worker has agentvqa and generator versions {found}, not {self.versions}. "
+                f"A worker has agentvqa and generator versions {found}, not {versions}. "
                 "Install the same version on every machine."
             )
         file = io.BytesIO()
-        write_rows(file, (to_row(self.part.record(i)) for i in self.indices), self.schema)
+        write_rows(file, (to_row(part.record(i)) for i in self.indices), self.schema)
         return file.getvalue()
 
 
@@ -101,10 +102,9 @@ def _jobs(items: ItemSet[Record]) -> Iterator[ShardJob]:
     for task, family in items.groups.items():
         indices = range(items.sizes[task])
         size = min(max(len(indices) // SHARDS_PER_TASK, MIN_SHARD_ITEMS), MAX_SHARD_ITEMS)
-        part, versions = FreshPart.of(items, task), (VERSION, TASKS[task].version)
         for number, start in enumerate(indices[::size]):
             shard = Shard(task, family, number)
-            yield ShardJob(shard, part, indices[start : start + size], schema, versions)
+            yield ShardJob(shard, items.identity, indices[start : start + size], schema)
 
 
 def _made(

@@ -1,41 +1,82 @@
-"""The registry of tasks: a folder here is a family, and each file in it declares one `TASK`."""
+"""The registry of tasks: the 17 published ones, and those that were added to them.
 
-import pkgutil
+A folder here is a family, and each file in it declares one `TASK`.
+"""
+
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vqa_harness.system import lazy
 
 if TYPE_CHECKING:
     from activevision.task import Task
+    from activevision.tasks._added import AddedTasks
 
-
-def _modules(folder: Path, packages: bool) -> tuple[str, ...]:
-    found = pkgutil.iter_modules([str(folder)])
-    return tuple(sorted(m.name for m in found if m.ispkg == packages and m.name[0] != "_"))
-
-
-_HERE = Path(__file__).parent
-FAMILIES = {family: _modules(_HERE / family, False) for family in _modules(_HERE, True)}
+# What `all` and the families mean, whichever tasks are added.
+FAMILIES = {
+    "distributed_scanning": (
+        "bounded_face_counting",
+        "connected_component_counting",
+        "region_counting",
+        "singleton_shape_counting",
+        "tangled_loop_counting",
+    ),
+    "sequential_traversal": (
+        "arrow_chain_following",
+        "color_zone_sequencing",
+        "line_intersection_sequencing",
+        "maze_path_tracing",
+        "traversal_point_ordering",
+    ),
+    "visual_attribute_transfer": (
+        "constellation_match_counting",
+        "contour_difference_spotting",
+        "field_difference_spotting",
+        "signal_difference_spotting",
+        "silhouette_match_counting",
+        "stroke_difference_spotting",
+        "stroke_match_counting",
+    ),
+}
 FAMILY_OF = {task: family for family, tasks in FAMILIES.items() for task in tasks}
 
 
+def added_tasks() -> "AddedTasks":
+    """Imports other packages' code, so the published tasks never wait for it."""
+    found: AddedTasks = lazy.load(f"{__name__}._added").discover()
+    return found
+
+
+def find_task(name: str) -> "Task[Any] | None":
+    """The task of a name, if this process has it: built in, installed or passed in Python."""
+    return TASKS[name] if name in FAMILY_OF else added_tasks().find(name)
+
+
+def get_task(name: str) -> "Task[Any]":
+    """The same, or an error that says why there is none."""
+    if task := find_task(name):
+        return task
+    raise added_tasks().missing("task", name, FAMILY_OF)
+
+
 class _Registry(Mapping[str, "Task[Any]"]):
-    """Imports a task when it is asked for, so that listing names costs nothing."""
+    """Imports a published task when it is asked for, so that listing names costs nothing."""
 
     def __getitem__(self, name: str) -> "Task[Any]":
+        if name not in FAMILY_OF:
+            return added_tasks().installed[name]
         task: Task[Any] = lazy.load(f"{__name__}.{FAMILY_OF[name]}.{name}").TASK
         return task
 
     def __contains__(self, name: object) -> bool:
-        return name in FAMILY_OF
+        return name in FAMILY_OF or name in added_tasks().installed
 
     def __iter__(self) -> Iterator[str]:
-        return iter(FAMILY_OF)
+        yield from FAMILY_OF
+        yield from added_tasks().installed
 
     def __len__(self) -> int:
-        return len(FAMILY_OF)
+        return len(FAMILY_OF) + len(added_tasks().installed)
 
     def __repr__(self) -> str:
         return f"<tasks {', '.join(self)}>"

@@ -34,6 +34,11 @@ def test_saving_the_example_where_the_page_says_registers_it(blocks, tmp_path):
     shutil.copytree(Path(activevision.__file__).parent, tmp_path / "activevision")
     path = re.search(r"`(activevision/\S+\.py)`", PAGE.read_text(encoding="utf-8"))[1]
     (tmp_path / path).write_text(blocks[0], encoding="utf-8")
-    code = "import activevision; print(activevision.generate('large_stone_counting', 1).task)"
+    code = (
+        "import activevision\n"
+        "from activevision.data.selection import open_items, tasks_held\n"
+        "print(activevision.generate('large_stone_counting', 1).task)\n"
+        "print(len(tasks_held()), len(open_items('distributed_scanning', seed=1).groups))"
+    )
     output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
-    assert output.strip() == "large_stone_counting"
+    assert output.split() == ["large_stone_counting", "17", "5"]

@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from activevision.photo.check import elements_of
 from activevision.scene import Disc, Role
 from activevision.styles import material, scaffold
-from activevision.styles.photo.check import elements_of
 
 CHANGES = ("added", "removed", "moved")
 MAX_WARP_PX = 4

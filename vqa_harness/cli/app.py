@@ -24,7 +24,7 @@ class BenchmarkCli:
     """A benchmark as the command line sees it.
 
     `selection_options` choose its items, and fill the arguments named in `selection`. `extras`
-    are its own options for each verb.
+    are its own options for each verb. `added` sizes the generated configs that `all` leaves out.
     """
 
     name: str
@@ -33,6 +33,7 @@ class BenchmarkCli:
     selection_options: Options
     extras: Mapping[str, Options]
     examiner: Callable[[], "Examiner[Any]"]
+    added: Callable[..., Mapping[str, int]] | None = None
 
     def options_for(self, verb: str) -> Options:
         return together(self.selection_options, self.extras.get(verb, together()))

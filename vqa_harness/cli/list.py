@@ -25,8 +25,12 @@ def command(cli: BenchmarkCli) -> click.Command:
             origin = benchmark.open(",".join(held), **selection).origin
         configs = configs_of({name: group for name, (group, _) in held.items()})
         sizes = {name: sum(held[part][1] for part in parts) for name, parts in configs.items()}
+        added = cli.added(**selection) if cli.added else {}
         if as_json:
-            echo_json([{"config": name, "items": n, "origin": origin} for name, n in sizes.items()])
+            echo_json(
+                [{"config": name, "items": n, "origin": origin} for name, n in sizes.items()]
+                + [{"config": name, "items": n, "origin": "generated"} for name, n in added.items()]
+            )
             return
         click.echo(f"{benchmark.title}: {ORIGIN_WORDS[origin]}")
         rows = [("all", 0)]
@@ -35,5 +39,9 @@ def command(cli: BenchmarkCli) -> click.Command:
         width = max(map(len, sizes)) + 4
         for name, depth in rows:
             click.echo(f"{'  ' * depth + name:<{width}} {sizes[name]:>6}")
+        if added:
+            click.echo("Added tasks, asked for by name and with --seed:")
+        for name, size in added.items():
+            click.echo(f"{'  ' + name:<{width}} {size:>6}")
 
     return list_configs

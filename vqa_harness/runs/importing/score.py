@@ -147,8 +147,9 @@ def _items_of(
             f"as {example}. If the replies are to other items, say where those are."
         )
     used = {name for name in parts if found[name]}
-    groups = {name: group for name, (group, _) in benchmark.held(**selection).items()}
-    items = replace(items, config=config_name(used, groups))
+    if used != parts.keys():
+        groups = {name: group for name, (group, _) in benchmark.held(**selection).items()}
+        items = replace(items, config=config_name(used, groups))
     return items, [part for name, part in parts.items() if name in used]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from activevision.generation import FreshItem
-from activevision.tasks import TASKS
+from activevision.tasks import get_task
 from vqa_harness.core.errors import FatalError
 from vqa_harness.core.usage import Usage
 from vqa_harness.media import pictures
@@ -42,7 +42,8 @@ class Painting:
 
 
 def prompt_for(task: str) -> str:
-    return f"Repaint this diagram as a sharp, realistic photograph. {TASKS[task].photo}\n\n{_KEEP}"
+    wanted = get_task(task).photo
+    return f"Repaint this diagram as a sharp, realistic photograph. {wanted}\n\n{_KEEP}"
 
 
 class Painter:

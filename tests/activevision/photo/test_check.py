@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import activevision
+from activevision.photo.check import compare
 from activevision.scene import Disc, Role
-from activevision.styles.photo.check import compare
 from tests.support.repainting import CHANGES, changed, photographed
 
 

@@ -9,9 +9,9 @@ import jinja2
 from PIL import Image, ImageStat
 
 from activevision.generation import FreshItem
+from activevision.photo.album import Album
 from activevision.scene import ANNOTATIONS
 from activevision.styles.material.annotations import annotate
-from activevision.styles.photo.album import Album
 from activevision.styles.scaffold import draw_over
 from vqa_harness.core.errors import InputError
 from vqa_harness.media import pictures

@@ -15,10 +15,10 @@ from activevision.data.fresh import FreshPart
 from activevision.data.records import Record, content_digest, features, to_row
 from activevision.data.release import MAX_SHARD_ITEMS, about
 from activevision.generation import FreshItem, generate
-from activevision.styles.photo.album import Album
-from activevision.styles.photo.check import compare
-from activevision.styles.photo.painter import MODEL, ROUGH_COSTS, Painter, Painting, prompt_for
-from activevision.styles.photo.sheet import finished, write_sheet
+from activevision.photo.album import Album
+from activevision.photo.check import compare
+from activevision.photo.painter import MODEL, ROUGH_COSTS, Painter, Painting, prompt_for
+from activevision.photo.sheet import finished, write_sheet
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.itemset import ItemSet
 from vqa_harness.data.releases.claim import check_claim, claimed
@@ -48,7 +48,7 @@ class PhotoJob:
         """`items` are the scaffolds."""
         self._items = replace(items, identity={**items.identity, "style": "photo"})
         self._out, self._order = out, order
-        self._parts = [FreshPart.of(self._items, task) for task in items.groups]
+        self._parts = [FreshPart.of(self._items.identity, task) for task in items.groups]
         self._places = {i: (part, n) for part in self._parts for n, i in enumerate(part.ids)}
         self._made_by = {
             "command": "generate",
@@ -71,7 +71,7 @@ class PhotoJob:
             "items": len(pending),
             "cost_low": each * len(pending),
             "cost_high": each * sum(most - album.histories[i].pictures for i in pending),
-            "first_prompt": prompt_for(self._places[pending[0]][0].task) if pending else None,
+            "first_prompt": prompt_for(self._places[pending[0]][0].task.name) if pending else None,
         }
 
     def run(self, painter: Painter, pace: CallLimits) -> dict[str, Any]:
@@ -172,11 +172,11 @@ class PhotoJob:
         def rows(ids: Sequence[str]) -> Iterator[dict[str, Any]]:
             return prefetch(partial(row, item_id) for item_id in ids)
 
-        schema, shards = features(fresh=True, checked=True).arrow_schema, []
+        schema, shards = features((*self._items.extra_columns, "check")).arrow_schema, []
         for part in self._parts:
             ids = [item_id for item_id in part.ids if states[item_id] == "passed"]
             for number, start in enumerate(range(0, len(ids), MAX_SHARD_ITEMS)):
-                shards.append(Shard(part.task, self._items.groups[part.task], number))
+                shards.append(Shard(part.task.name, part.task.category, number))
                 write_shard(
                     self._out / shards[-1].path, rows(ids[start : start + MAX_SHARD_ITEMS]), schema
                 )

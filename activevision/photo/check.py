@@ -4,18 +4,18 @@ The work is at half size, so lengths in `_HALF_PX` are two pixels of the picture
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from activevision.scene import ANNOTATIONS, Area, Disc, Label, Line, Role, Scene, Shape
+from activevision.photo.appearance import Classifier, Field, describe
+from activevision.scene import ANNOTATIONS, Area, Disc, Label, Line, Point, Role, Scene, Shape
 from activevision.styles import scaffold
-from activevision.styles.photo.appearance import Classifier, Field, describe
-from activevision.styles.photo.findings import Finding
 
 Labels = NDArray[np.int8]
 Mask = NDArray[np.bool_]
@@ -31,6 +31,17 @@ PATCH_GAP_HALF_PX = 4
 CERTAINTY = 0.7
 # A role that lies this much on other things, as an arrow on its disc, is a class of its own.
 STACKED_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that the scene has and the photograph lacks, or the other way round."""
+
+    kind: Literal["missing", "extra"]
+    centre: Point
+
+    def __str__(self) -> str:
+        return f"something {self.kind} near ({self.centre[0]:.0f}, {self.centre[1]:.0f})"
 
 
 def compare(scene: Scene, photo: Image.Image) -> list[Finding]:
