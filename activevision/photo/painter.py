@@ -14,7 +14,7 @@ from vqa_harness.models import faults
 from vqa_harness.models.base import Connection, ModelSettings
 from vqa_harness.models.endpoint import endpoint_of
 from vqa_harness.models.prices import Price, cost_of
-from vqa_harness.models.providers.openai.chat import openai_client
+from vqa_harness.models.providers.openai.model import openai_client
 
 if TYPE_CHECKING:
     import openai

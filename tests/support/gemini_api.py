@@ -4,7 +4,16 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from tests.support.model_apis import ApiHandler, Fault, StandIn, standing_in
+from tests.support.model_apis import (
+    ApiHandler,
+    Fault,
+    StandIn,
+    Turn,
+    image_in,
+    signature,
+    standing_in,
+    unanswered,
+)
 
 _RPC = "type.googleapis.com/google.rpc"
 _STATUSES = {
@@ -61,6 +70,31 @@ def gemini_server(reply="A", **file_store):
     return standing_in(_Handler, GeminiStandIn(reply, **file_store))
 
 
+def turns_of(body):
+    """A call without an id goes by its name."""
+    system = body.get("systemInstruction")
+    turns = [Turn("system", *_content(system["parts"]))] if system else []
+    for content in body["contents"]:
+        parts = content["parts"]
+        for result in (part["functionResponse"] for part in parts if "functionResponse" in part):
+            said, images = result["response"]["output"], _content(result.get("parts", ()))[1]
+            turns.append(Turn("tool", said, images, answers=result.get("id", result["name"])))
+        if rest := [part for part in parts if "functionResponse" not in part]:
+            calls = [part["functionCall"] for part in rest if "functionCall" in part]
+            role = "assistant" if content["role"] == "model" else content["role"]
+            turns.append(Turn(role, *_content(rest), tuple(c.get("id", c["name"]) for c in calls)))
+    return turns
+
+
+def _content(parts):
+    images = tuple(image_in(part["inlineData"]["data"]) for part in parts if "inlineData" in part)
+    return "".join(part.get("text", "") for part in parts if not part.get("thought")), images
+
+
+def _signature(parts):
+    return signature([{**part, "thoughtSignature": None} for part in parts])
+
+
 class _Handler(ApiHandler):
     def do_POST(self):
         if self.path.startswith("/upload/v1beta/files"):
@@ -115,11 +149,41 @@ class _Handler(ApiHandler):
                 return Fault(403, f"You do not have permission to access the File {number}.")
             if upload.polls_left > 0:
                 return Fault(400, f"The File {number} is not in an ACTIVE state.")
+        return self._broken_rule(body) or unanswered(turns_of(body))
+
+    def _broken_rule(self, body):
+        from google.genai import types
+
+        try:
+            # The SDK's types know every field of the API.
+            for content in body["contents"]:
+                types.Content.model_validate(content)
+            types.GenerateContentConfig(tools=body.get("tools"), tool_config=body.get("toolConfig"))
+        except ValueError as error:
+            return Fault(400, f"Invalid JSON payload received. {error}")
+        for parts in (content["parts"] for content in body["contents"]):
+            pictured = any("parts" in part.get("functionResponse", ()) for part in parts)
+            if pictured and "gemini-2" in self.path:
+                return Fault(400, "Multimodal function responses are not supported for this model.")
+            first = next((part for part in parts if "functionCall" in part), None)
+            excused = [] if self.state.needs_state else ["skip_thought_signature_validator"]
+            if first and first.get("thoughtSignature") not in [_signature(parts), *excused]:
+                return Fault(400, "Function call is missing a thought_signature.")
         return None
 
     def answer(self, say, body):
         parts = [{"text": say.reasoning, "thought": True}] if say.reasoning else []
         parts += [{"text": say.text}] if say.text else []
+        ending = {"finishReason": _FINISH_REASONS[say.ending]}
+        calls = [{"functionCall": {"name": name, "args": args}} for name, args in say.calls]
+        if raw := [args for _, args in say.calls if isinstance(args, str)]:
+            ending = {"finishReason": "MALFORMED_FUNCTION_CALL", "finishMessage": raw[0]}
+        elif calls:
+            # Gemini 2 gives its calls no ids.
+            for index, part in enumerate(calls if "gemini-2" not in self.path else ()):
+                part["functionCall"]["id"] = f"call-{len(body['contents'])}-{index}"
+            parts += calls
+            calls[0]["thoughtSignature"] = _signature(parts)
         content = {"role": "model", "parts": parts} if parts else {"role": "model"}
         usage = {
             "promptTokenCount": say.input_tokens,
@@ -128,7 +192,7 @@ class _Handler(ApiHandler):
             "thoughtsTokenCount": say.reasoning_tokens,
             "totalTokenCount": say.input_tokens + say.output_tokens,
         }
-        candidate = {"content": content, "finishReason": _FINISH_REASONS[say.ending]}
+        candidate = {"content": content, **ending}
         counts = {name: count for name, count in usage.items() if count}
         self.send(200, {"candidates": [candidate], "usageMetadata": counts})
 

@@ -2,20 +2,32 @@
 
 A stand-in takes `reply`: a function from a request's JSON body to a step, or one step for every
 request. A step is a text, a `Say` or a `Fault`. `script` makes such a function from a list.
+
+For a conversation, `Say(calls=[("zoom", {...})])` calls tools, and each stand-in's `turns_of(body)`
+gives what it was sent. Each signs the turns in which it calls tools, and answers 400 to a history
+that breaks its API's rules. A signature is a checksum, so another server accepts it too.
 """
 
+import base64
+import hashlib
+import io
 import json
 import socket
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+from PIL import Image
+
 from tests.support import loopback
 
 
 @dataclass(frozen=True)
 class Say:
-    """A reply. `ending` is "done", "cut" or "refused"; the counts are as `Usage` means them."""
+    """A reply. `ending` is "done", "cut" or "refused"; the counts are as `Usage` means them.
+
+    `calls` holds a name and arguments (an object, or raw text) for each tool call.
+    """
 
     text: str = "A"
     ending: str = "done"
@@ -24,7 +36,20 @@ class Say:
     output_tokens: int = 10
     reasoning_tokens: int = 0
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    calls: tuple = ()
     delay: float = 0.0
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A turn as a stand-in got it. `calls` are ids, and `answers` is the id of a result's call."""
+
+    role: str
+    text: str = ""
+    images: tuple = ()
+    calls: tuple = ()
+    answers: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,9 +71,14 @@ class Fault:
 
 @dataclass
 class StandIn:
-    """`requests` holds the body of each request for a reply. `headers` and `paths` match it."""
+    """`requests` holds the body of each request for a reply. `headers` and `paths` match it.
+
+    With `needs_state`, tool calls that come back without their signature are refused, even where
+    the real API would let them pass.
+    """
 
     reply: object
+    needs_state: bool = True
     url: str = ""
     requests: list = field(default_factory=list)
     headers: list = field(default_factory=list)
@@ -66,6 +96,33 @@ def script(*steps):
             return left.pop(0) if len(left) > 1 else left[0]
 
     return reply
+
+
+def signature(*signed):
+    digest = hashlib.sha256(json.dumps(signed, sort_keys=True).encode()).digest()
+    return base64.b64encode(digest).decode()
+
+
+def image_in(data):
+    """The picture in base64, or in a data URL."""
+    return Image.open(io.BytesIO(base64.b64decode(data.rpartition(",")[2], validate=True)))
+
+
+def as_text(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def unanswered(turns):
+    """A fault unless the results that follow each turn answer exactly its calls."""
+    waiting = []
+    for turn in [*turns, Turn("end")]:
+        if turn.role == "tool" and turn.answers in waiting:
+            waiting.remove(turn.answers)
+        elif turn.role == "tool" or waiting:
+            return Fault(400, "Each call must be followed at once by one result with its id.")
+        else:
+            waiting = list(turn.calls)
+    return None
 
 
 class ApiHandler(loopback.Handler):

@@ -1,7 +1,7 @@
-"""The three APIs side by side, for tests that hold for each."""
+"""The APIs side by side, for tests that hold for each."""
 
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from types import ModuleType
 
 from PIL import Image
@@ -26,9 +26,25 @@ class Provider:
     key_variable: str
     key_header: str
     url_variable: str
+    options: dict = field(default_factory=dict)
 
     def __str__(self):
-        return self.spec.partition(":")[0]
+        return "-".join([self.spec.partition(":")[0], *self.options.values()])
+
+    def started(self, server, spec=None, **options):
+        return started(spec or self.spec, **{"base_url": server.url, **self.options, **options})
+
+    def turn_by_turn(self, *steps):
+        """A reply function that takes a conversation's nth step after its nth turn of the model.
+
+        Unlike `script`, it serves many conversations at once, and ones that are resumed.
+        """
+
+        def reply(body):
+            taken = sum(turn.role == "assistant" for turn in self.api.turns_of(body))
+            return steps[min(taken, len(steps) - 1)]
+
+        return reply
 
 
 OPENAI = Provider(
@@ -55,7 +71,9 @@ GEMINI = Provider(
     "x-goog-api-key",
     "GOOGLE_GEMINI_BASE_URL",
 )
+RESPONSES = replace(OPENAI, spec="openai:gpt-5.6-sol", options={"api": "responses"})
 PROVIDERS = (OPENAI, ANTHROPIC, GEMINI)
+APIS = (*PROVIDERS, RESPONSES)
 
 
 def opened(spec, **options):
@@ -76,8 +94,5 @@ def started(spec, **options):
 
 def exchange(provider, reply, spec=None, request=REQUEST, **options):
     """Ask once through the real SDK. Returns the reply and the server."""
-    with (
-        provider.server(reply) as server,
-        started(spec or provider.spec, base_url=server.url, **options) as model,
-    ):
+    with provider.server(reply) as server, provider.started(server, spec, **options) as model:
         return model.ask(request), server

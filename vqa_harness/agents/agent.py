@@ -30,13 +30,15 @@ from vqa_harness.core.errors import (
     unknown_name,
 )
 from vqa_harness.core.request import MediaLimits, Request
-from vqa_harness.models import keys
-from vqa_harness.models.base import Connection, ModelSettings, Reply
+from vqa_harness.models import options
+from vqa_harness.models.base import Connection, ModelSettings, Provider, Reply
+from vqa_harness.system.secrets import scrub
 
 log = logging.getLogger(__name__)
 
 # The paper's agents took 12 to 15 minutes an item on average.
 DEFAULT_TIMEOUT_S = 3600.0
+OPTIONS = ("base_url", "api_key_env", "agent_command", "no_sandbox")
 MAX_IMAGES = 100
 MAX_MESSAGE_CHARS = 300
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -70,6 +72,7 @@ class AgentModel:
     concurrency = 4
 
     def __init__(self, settings: ModelSettings, connection: Connection) -> None:
+        options.check_options(settings, connection, OPTIONS)
         kind, colon, model = settings.name.partition(":")
         if kind not in _KINDS:
             raise unknown_name("agent", kind, _KINDS)
@@ -106,6 +109,10 @@ class AgentModel:
         self._setup = _Setup(program, toolbox, walls)
 
     def ask(self, request: Request) -> Reply:
+        if request.tools or request.turns:
+            raise FatalError("An agent brings its own tools, and is asked once. Leave out --tools.")
+        if request.system:
+            request = replace(request, text=f"{request.system}\n\n{request.text}")
         try:
             with self._turn() as setup, folders.scratch_folder() as scratch:
                 return self._work_on(request, setup, scratch)
@@ -160,7 +167,7 @@ class AgentModel:
         reply = self._reply(run_agent(launch, scratch, self._closing), scratch, secrets)
         self._has_replied = True
         kept = folders.keep(scratch, given, self._kind.transcript_name, secrets)
-        return replace(reply, text=keys.scrub(reply.text, secrets), workspace=kept)
+        return replace(reply, text=scrub(reply.text, secrets), workspace=kept)
 
     def _reply(self, ending: Ending, scratch: Scratch, secrets: tuple[str, ...]) -> Reply:
         if ending.cap == "closed":
@@ -176,7 +183,7 @@ class AgentModel:
         if report.finished and (ending.exit_code == 0 or report.reply.status != "ok"):
             return report.reply
         said = report.problem or _last_line(scratch.stderr) or "no message"
-        said = " ".join(keys.scrub(said, secrets).split())[:MAX_MESSAGE_CHARS]
+        said = " ".join(scrub(said, secrets).split())[:MAX_MESSAGE_CHARS]
         raise self._error(report, ending, "".join(filter(str.isprintable, said)), scratch)
 
     def _error(self, report: Report, ending: Ending, said: str, scratch: Scratch) -> ModelError:
@@ -194,6 +201,9 @@ class AgentModel:
         busy = report.status is not None and (report.status == 429 or report.status >= 500)
         unpaid = report.reply.cost == 0
         return TransientError(message) if busy and unpaid else RequestError(message)
+
+
+PROVIDER = Provider(AgentModel)
 
 
 def _environment(setup: _Setup, scratch: Scratch) -> Mapping[str, str]:

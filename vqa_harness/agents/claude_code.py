@@ -1,7 +1,6 @@
 """`agent:claude-code`: Claude Code in print mode, read from its stream of JSON lines."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from vqa_harness.agents import presets
 from vqa_harness.agents.program import Access, Program, Report, events, installed
 from vqa_harness.models import keys
-from vqa_harness.models.base import Connection, ModelSettings, Reply
+from vqa_harness.models.base import Reply
 from vqa_harness.models.providers.anthropic import EFFORTS, read_usage
 
 TOOLS = "Bash,Read,Write,Edit,Glob,Grep"
@@ -23,28 +22,20 @@ _TOKEN_VARIABLES = ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN")
 _LOGIN_FILE = ".credentials.json"
 
 
-class ClaudeCode:
-    transcript_name = "transcript.jsonl"
-    max_output_bytes = presets.MAX_OUTPUT_BYTES
-
-    def __init__(self, settings: ModelSettings, connection: Connection) -> None:
-        self._connection = connection
-        self._endpoint = presets.preset_endpoint(settings, connection, "anthropic", EFFORTS)
-        self.settings = replace(settings, base_url=self._endpoint.base_url)
+class ClaudeCode(presets.Preset):
+    provider = "anthropic"
+    efforts = EFFORTS
 
     def program(self) -> Program:
         claude = installed("claude", "@anthropic-ai/claude-code")
         effort = ["--effort", self.settings.effort] if self.settings.effort else []
-        chosen = (*presets.model_option(self.settings), *effort)
-        return replace(claude, command=(*claude.command, *_OPTIONS, *chosen))
+        return replace(claude, command=(*claude.command, *_OPTIONS, *self._model_option, *effort))
 
     def access(self) -> Access:
         variables = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
         if self._endpoint.base_url:
             variables["ANTHROPIC_BASE_URL"] = self._endpoint.base_url
-        key = presets.preset_key(self._endpoint, self._connection)
-        if key or not self._endpoint.trusted:
-            key = self._endpoint.read_key()
+        if key := self._key():
             return Access({**variables, "ANTHROPIC_API_KEY": key}, secrets=self._endpoint.secrets)
         for variable in _TOKEN_VARIABLES:
             if token := keys.read_key([variable]):
@@ -53,9 +44,6 @@ class ClaudeCode:
         if login := presets.borrowed_login(folder / _LOGIN_FILE, ["claudeAiOauth"]):
             return Access(variables, {f".claude/{_LOGIN_FILE}": login[0]}, login[1])
         return Access(variables)
-
-    def prompt(self, question: str, images: Sequence[str]) -> str:
-        return presets.preset_prompt(question, images)
 
     def read(self, stdout: Path) -> Report:
         said, result, retry = "", None, None

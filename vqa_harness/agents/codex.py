@@ -1,10 +1,10 @@
 """`agent:codex`: `codex exec`, read from its stream of JSON lines."""
 
 import json
+import math
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,12 @@ from vqa_harness.agents import presets
 from vqa_harness.agents.program import Access, Program, Report, events, installed
 from vqa_harness.core.usage import Usage
 from vqa_harness.models import keys
-from vqa_harness.models.base import Connection, ModelSettings, Reply
+from vqa_harness.models.base import ModelSettings, Reply
 from vqa_harness.models.faults import token_count
-from vqa_harness.models.providers.openai.chat import EFFORTS
+from vqa_harness.models.prices import cost_of
+from vqa_harness.models.providers.openai.model import EFFORTS
 
+SHORT_PROMPT_TOKENS = 100_000
 _OPTIONS = ("exec", "--json", "--skip-git-repo-check", "--ephemeral")
 _CONFIG = {
     "web_search": "disabled",
@@ -29,14 +31,9 @@ _CONFIG = {
 _LOGIN_FIELDS = ("auth_mode", "OPENAI_API_KEY", "tokens", "last_refresh")
 
 
-class Codex:
-    transcript_name = "transcript.jsonl"
-    max_output_bytes = presets.MAX_OUTPUT_BYTES
-
-    def __init__(self, settings: ModelSettings, connection: Connection) -> None:
-        self._connection = connection
-        self._endpoint = presets.preset_endpoint(settings, connection, "openai", EFFORTS)
-        self.settings = replace(settings, base_url=self._endpoint.base_url)
+class Codex(presets.Preset):
+    provider = "openai"
+    efforts = EFFORTS
 
     def program(self) -> Program:
         codex, settings = installed("codex", "@openai/codex"), self.settings
@@ -47,22 +44,16 @@ class Codex:
         command = [*codex.command, *_OPTIONS, "--sandbox", own_sandbox]
         for name, value in config.items():
             command += ["--config", f"{name}={json.dumps(value)}"]
-        return replace(codex, command=(*command, *presets.model_option(settings), "-"))
+        return replace(codex, command=(*command, *self._model_option, "-"))
 
     def access(self) -> Access:
-        key = presets.preset_key(self._endpoint, self._connection)
-        if self._endpoint.trusted and self._connection.api_key_env is None:
-            key = keys.read_key(["CODEX_API_KEY"]) or key
-        if key or not self._endpoint.trusted:
-            key = key or self._endpoint.read_key()
+        own = self._endpoint.trusted and self._key_variable is None
+        if key := (own and keys.read_key(["CODEX_API_KEY"])) or self._key():
             return Access({"CODEX_API_KEY": key}, secrets=(key, *self._endpoint.secrets))
         folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
         if login := presets.borrowed_login(folder / "auth.json", _LOGIN_FIELDS):
             return Access(files={".codex/auth.json": login[0]}, secrets=login[1])
         return Access()
-
-    def prompt(self, question: str, images: Sequence[str]) -> str:
-        return presets.preset_prompt(question, images)
 
     def read(self, stdout: Path) -> Report:
         said, problem = "", None
@@ -71,7 +62,8 @@ class Codex:
             if kind == "item.completed" and event["item"]["type"] == "agent_message":
                 said = str(event["item"]["text"])
             elif kind == "turn.completed":
-                return Report(Reply(said, usage=_read_usage(event["usage"])), finished=True)
+                usage = _read_usage(event["usage"])
+                return Report(Reply(said, usage=usage, cost=_cost(self._model, usage)), True)
             # A bare error may be a notice of a retry, which a later event overrules.
             elif kind == "error":
                 problem = str(event["message"])
@@ -90,4 +82,12 @@ def _read_usage(usage: dict[str, Any]) -> Usage:
         output_tokens=token_count(usage["output_tokens"]),
         reasoning_tokens=token_count(usage.get("reasoning_output_tokens")),
         cached_tokens=token_count(usage.get("cached_input_tokens")),
+        cache_write_tokens=token_count(usage.get("cache_write_input_tokens")),
     )
+
+
+def _cost(model: ModelSettings, total: Usage) -> float | None:
+    """The tokens add up over many requests, and must not be priced as one long prompt."""
+    parts = max(1, math.ceil(total.input_tokens / SHORT_PROMPT_TOKENS))
+    each = cost_of(model, Usage(*(count // parts for count in astuple(total))), None)
+    return None if each is None else parts * each

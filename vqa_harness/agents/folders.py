@@ -14,7 +14,7 @@ from pathlib import Path
 
 from vqa_harness.core.request import Request
 from vqa_harness.media import pictures
-from vqa_harness.models.keys import scrub
+from vqa_harness.system.secrets import scrub
 
 QUESTION_FILE = "question.txt"
 MAX_DISK_BYTES = 4_000_000_000

@@ -9,43 +9,45 @@ from vqa_harness.agents.folders import QUESTION_FILE
 from vqa_harness.core.errors import InputError
 from vqa_harness.models import keys, options
 from vqa_harness.models.base import Connection, ModelSettings
-from vqa_harness.models.endpoint import Endpoint, endpoint_of
+from vqa_harness.models.endpoint import endpoint_of
 
-# Their output holds every picture that they look at.
-MAX_OUTPUT_BYTES = 200_000_000
 MIN_TOKEN_CHARS = 20
 
 
-def preset_endpoint(
-    settings: ModelSettings, connection: Connection, provider: str, efforts: Sequence[str]
-) -> Endpoint:
-    """Check a preset's settings. Its server and key follow the rules of its provider's models."""
-    if settings.agent_command is not None:
-        raise InputError(f"--agent-command is for agent:custom, not for {settings.spec}.")
-    options.check_effort(settings, efforts)
-    return endpoint_of(replace(settings, spec=f"{provider}:"), connection)
+class Preset:
+    """Its server and its key follow the rules of the models of its `provider`."""
 
+    transcript_name = "transcript.jsonl"
+    # The output holds every picture that the agent looks at.
+    max_output_bytes = 200_000_000
+    provider: str
+    efforts: Sequence[str]
 
-def model_option(settings: ModelSettings) -> list[str]:
-    model = settings.name.partition(":")[2]
-    return [f"--model={model}"] if model else []
+    def __init__(self, settings: ModelSettings, connection: Connection) -> None:
+        if settings.agent_command is not None:
+            raise InputError(f"--agent-command is for agent:custom, not for {settings.spec}.")
+        options.check_effort(settings, self.efforts)
+        model = settings.name.partition(":")[2]
+        self._model = replace(settings, spec=f"{self.provider}:{model}")
+        self._model_option = [f"--model={model}"] if model else []
+        self._key_variable = connection.api_key_env
+        self._endpoint = endpoint_of(self._model, connection)
+        self.settings = replace(settings, base_url=self._endpoint.base_url)
 
+    def prompt(self, question: str, images: Sequence[str]) -> str:
+        shown = f"Its pictures, in order: {', '.join(images)}." if images else "It has no picture."
+        return (
+            f"Answer the question below, which is also in {QUESTION_FILE} in this folder. {shown} "
+            "You may write and run code here; `python` has the usual vision libraries. Do not use "
+            "the internet. Nobody can answer you, so end with your best answer, in the form asked "
+            f"for.\n\n{question}"
+        )
 
-def preset_key(endpoint: Endpoint, connection: Connection) -> str | None:
-    key = keys.read_key(endpoint.key_variables)
-    if key is None and connection.api_key_env is not None:
-        raise keys.missing_key(connection.api_key_env)
-    return key
-
-
-def preset_prompt(question: str, images: Sequence[str]) -> str:
-    shown = f"Its pictures, in order: {', '.join(images)}." if images else "It has no picture."
-    return (
-        f"Answer the question below, which is also in {QUESTION_FILE} in this folder. {shown} "
-        "You may write and run code here; `python` has the usual vision libraries. Do not use the "
-        "internet. Nobody can answer you, so end with your best answer, in the form asked for."
-        f"\n\n{question}"
-    )
+    def _key(self) -> str | None:
+        """None where the user's login may stand in for a key."""
+        if self._key_variable is None and self._endpoint.trusted:
+            return keys.read_key(self._endpoint.key_variables)
+        return self._endpoint.read_key()
 
 
 def borrowed_login(path: Path, fields: Sequence[str]) -> tuple[str, tuple[str, ...]] | None:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from vqa_harness.models.dispatch import DEFAULT_RETRIES
+from vqa_harness.models.registry import SPECS
 
 F = TypeVar("F", bound=Callable[..., Any])
 Options = Callable[[Any], Any]
@@ -65,7 +66,4 @@ agent_options = together(
     click.option("--no-sandbox", is_flag=True, help="Run an agent without a sandbox; recorded."),
 )
 
-MODEL_HELP = (
-    "openai:NAME, anthropic:NAME, gemini:NAME, hf:NAME, agent:NAME, baseline:random or "
-    "baseline:constant."
-)
+MODEL_HELP = f"{SPECS}, baseline:random or baseline:constant."

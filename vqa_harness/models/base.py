@@ -1,6 +1,6 @@
 """The interface between the runner and a model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -8,11 +8,15 @@ from typing import Any, Literal, Protocol
 from vqa_harness.core.message import Message, ToolCall
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.core.usage import Usage
+from vqa_harness.models.image_tokens import UNDOCUMENTED
 
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """Everything about a model that can change its answers. None means "not set"."""
+    """Everything about a model that can change its answers. None means "not set".
+
+    `api` is which of OpenAI's two APIs is spoken: "responses" or "chat".
+    """
 
     spec: str
     base_url: str | None = None
@@ -24,6 +28,7 @@ class ModelSettings:
     dtype: str | None = None
     agent_command: str | None = None
     no_sandbox: bool = False
+    api: str | None = None
 
     @property
     def provider(self) -> str:
@@ -90,3 +95,42 @@ class Model(Protocol):
 
     def close(self) -> None:
         """Free what the model holds, and end any process of a request still in flight."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What is known of a model by its name and settings.
+
+    `takes_temperature` is False where the protocol leaves it unset or the model refuses one.
+    `image_tokens` takes a width and a height. `video_tokens_per_s` is for pictures and for sound;
+    without a documented rule it is Gemini 3's.
+    """
+
+    known: bool
+    reasoning: bool
+    takes_temperature: bool
+    image_tokens: Callable[[int, int], int] = field(default=UNDOCUMENTED.tokens, compare=False)
+    video_tokens_per_s: tuple[int, int] = field(default=(70, 25), compare=False)
+
+
+@dataclass(frozen=True)
+class Service:
+    """A provider's own API, and the variables that its SDK reads. Its address finds its prices."""
+
+    url: str
+    url_variable: str
+    key_variables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Provider:
+    """All that the harness knows of one kind of model spec.
+
+    `traits` takes a name in lower case, and whether reasoning was turned on or off. It gives None
+    for another maker's model.
+    """
+
+    open: Callable[[ModelSettings, Connection], Model]
+    service: Service | None = None
+    traits: Callable[[str, bool | None], Traits | None] | None = None
+    is_free: bool = False

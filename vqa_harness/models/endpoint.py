@@ -8,35 +8,15 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit, urlunsplit
 
 from vqa_harness.core.errors import InputError
 from vqa_harness.models import keys
-from vqa_harness.models.base import Connection, ModelSettings
+from vqa_harness.models.base import Connection, ModelSettings, Service
+from vqa_harness.models.registry import provider_of
 
 # A reply that times out is paid for and lost, and a reasoning model can take many minutes.
 DEFAULT_TIMEOUT_S = 1800.0
 CONNECT_TIMEOUT_S = 20.0
-DEFAULT_CONCURRENCY = 16
 # The SDKs insist on a key, even for a server that has none.
 NO_KEY = "none"
 _PUBLIC_QUERY = ("api-version",)
-
-
-@dataclass(frozen=True)
-class Service:
-    """A provider's own API, and the variables that its SDK reads."""
-
-    url: str
-    url_variable: str
-    key_variables: tuple[str, ...]
-
-
-SERVICES = {
-    "openai": Service("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
-    "anthropic": Service("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
-    "gemini": Service(
-        "https://generativelanguage.googleapis.com",
-        "GOOGLE_GEMINI_BASE_URL",
-        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -63,18 +43,23 @@ class Endpoint:
     def query(self) -> dict[str, str]:
         return dict(parse_qsl(urlsplit(self.url).query))
 
-    def headers(self, variable: str, omit: object, also: Iterable[str] = ()) -> dict[str, Any]:
-        """Overrides that keep from another server what an SDK takes from the environment.
+    def client_arguments(self, sdk: Any, variable: str, also: Iterable[str] = ()) -> dict[str, Any]:
+        """For the client of OpenAI's or Anthropic's SDK, which are made alike.
 
-        `variable` holds the SDK's extra headers, and `omit` is its mark for leaving one out.
+        Another server gets neither the extra headers in the SDK's `variable` nor those in `also`.
         """
-        if self.trusted:
-            return {}
-        names = [
-            line.partition(":")[0].strip() for line in os.environ.get(variable, "").split("\n")
-        ]
-        withheld = [name for name in (*names, *also) if name.lower() not in ("", "authorization")]
-        return {**dict.fromkeys(withheld, omit), "Authorization": f"Bearer {self.read_key()}"}
+        lines = os.environ.get(variable, "").split("\n")
+        names = [*(line.partition(":")[0].strip() for line in lines), *also]
+        headers = {name: sdk.omit for name in names if name.lower() not in ("", "authorization")}
+        key = self.read_key()
+        return {
+            "api_key": key,
+            "base_url": self.root,
+            "default_query": self.query,
+            "default_headers": {} if self.trusted else headers | {"Authorization": f"Bearer {key}"},
+            "timeout": sdk.Timeout(self.timeout_s, connect=CONNECT_TIMEOUT_S),
+            "max_retries": 0,
+        }
 
     def read_key(self) -> str:
         key = keys.read_key(self.key_variables)
@@ -94,11 +79,13 @@ class Endpoint:
 
 def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
     """The provider's key goes only there, to this machine, or where the SDK's variable points."""
-    service = SERVICES[settings.provider]
-    base_url = effective_base_url(settings)
+    service = provider_of(settings.provider).service
+    assert service is not None, f"{settings.provider}: has no API"
+    from_variable = os.environ.get(service.url_variable, "").strip() or None
+    base_url = from_variable if settings.base_url is None else settings.base_url.strip()
     url = base_url or service.url
     _check_url(url, service.url_variable if settings.base_url is None else "--base-url")
-    official = is_official(settings)
+    official = _is_official(url, service)
     trusted = official or settings.base_url is None
     variables = service.key_variables if trusted or is_on_this_machine(url) else ()
     if connection.api_key_env is not None:
@@ -115,18 +102,10 @@ def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
     )
 
 
-def effective_base_url(settings: ModelSettings) -> str | None:
-    """The server that the user chose, by the option or by the SDK's variable."""
-    if settings.base_url is not None:
-        return settings.base_url.strip()
-    return os.environ.get(SERVICES[settings.provider].url_variable, "").strip() or None
-
-
-def is_official(settings: ModelSettings) -> bool:
+def _is_official(url: str, service: Service) -> bool:
     """Whether requests go to the provider itself, at its main address or a regional one."""
-    own = SERVICES[settings.provider].url
-    parts = urlsplit(effective_base_url(settings) or own)
-    return parts.scheme == "https" and f".{parts.hostname}".endswith(f".{urlsplit(own).hostname}")
+    parts, own = urlsplit(url), urlsplit(service.url)
+    return parts.scheme == "https" and f".{parts.hostname}".endswith(f".{own.hostname}")
 
 
 def is_on_this_machine(url: str) -> bool:

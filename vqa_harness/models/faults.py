@@ -15,8 +15,8 @@ from vqa_harness.core.errors import FatalError, ModelError, RequestError, Transi
 from vqa_harness.core.usage import Usage
 from vqa_harness.models.base import Reply
 from vqa_harness.models.endpoint import Endpoint, public_url
-from vqa_harness.models.keys import scrub
 from vqa_harness.models.options import paths
+from vqa_harness.system.secrets import scrub
 
 MAX_MESSAGE_CHARS = 400
 # The reply for a request that a content filter turned away before any token was billed.
@@ -130,8 +130,8 @@ def _limit_fills_context(parameters: Mapping[str, Any], text: str) -> bool:
 
 
 def _names_one_of(parameters: Mapping[str, Any], text: str) -> bool:
-    # "type" is a key of every error's body too.
-    names = {path.rpartition(".")[2] for path in paths(parameters)} - {"type"}
+    # These words turn up in errors of every kind.
+    names = {path.rpartition(".")[2] for path in paths(parameters)} - {"type", "mode", "include"}
     words = (re.findall(r"[A-Z]?[a-z0-9]+", name) for name in names)
     patterns = ("[_ ]?".join(parts).lower() for parts in words if parts)
     return any(re.search(rf"(?<![a-z]){pattern}(?![a-z])", text) for pattern in patterns)

@@ -1,16 +1,10 @@
-"""Reading keys from the environment, and keeping them out of what is written down."""
+"""Reading keys from the environment."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from vqa_harness.core.errors import InputError
-
-HIDDEN = "[hidden]"
-# A shorter value is a placeholder, and hiding it would garble ordinary words.
-MIN_SECRET_CHARS = 6
-# Servers quote a wrong key in part, with stars in the middle.
-_KEY_SHAPED = re.compile(r"\b(?:sk-|AIza)[\w*.-]{12,}[\w*]")
 
 
 def check_variable_name(name: str) -> None:
@@ -35,11 +29,3 @@ def missing_key(variable: str) -> InputError:
     return InputError(
         f"{variable} is not set. Put the key in it, or name another variable with --api-key-env."
     )
-
-
-def scrub(text: str, secrets: Iterable[str]) -> str:
-    """The text without these secrets, and without anything else that is shaped like a key."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= MIN_SECRET_CHARS:
-            text = text.replace(secret, HIDDEN)
-    return _KEY_SHAPED.sub(HIDDEN, text)

@@ -8,31 +8,19 @@ from typing import Any
 from vqa_harness.core.errors import InputError
 from vqa_harness.models.base import Connection, ModelSettings
 
-_APIS = ("openai", "anthropic", "gemini")
-# The providers that can honour each setting. Every provider takes the ones not listed.
-_TAKEN_BY = {
-    "base_url": (*_APIS, "agent"),
-    "temperature": (*_APIS, "hf"),
-    "max_tokens": (*_APIS, "hf"),
-    "dtype": ("hf",),
-    "agent_command": ("agent",),
-    "no_sandbox": ("agent",),
-    "api_key_env": (*_APIS, "agent"),
-    "device": ("hf",),
-    "trust_remote_code": ("hf",),
-}
+# A provider says which of these it can honour. Every provider takes the other settings.
+_OPTIONAL = (
+    *("base_url", "api", "api_key_env", "temperature", "max_tokens"),
+    *("dtype", "device", "trust_remote_code", "agent_command", "no_sandbox"),
+)
 
 
-def check_options(settings: ModelSettings, connection: Connection) -> None:
+def check_options(settings: ModelSettings, connection: Connection, takes: Sequence[str]) -> None:
     """Refuse a setting that belongs to another provider, or a value that suits none."""
     given = {**vars(settings), **vars(connection)}
-    for name, providers in _TAKEN_BY.items():
-        is_set = given[name] is not None and given[name] is not False
-        if is_set and settings.provider not in providers:
-            owners = " and ".join(f"{provider}:" for provider in providers)
-            raise InputError(
-                f"{_flag(name)} is for {owners} models, not for {settings.spec}. Leave it out."
-            )
+    for name in _OPTIONAL:
+        if name not in takes and given[name] is not None and given[name] is not False:
+            raise InputError(f"{_flag(name)} is not for {settings.provider}: models. Leave it out.")
     for name in ("max_tokens", "max_images"):
         if given[name] is not None and (type(given[name]) is not int or given[name] < 1):
             raise InputError(f"{_flag(name)} must be a whole number above 0, not {given[name]!r}.")
@@ -66,9 +54,12 @@ def check_temperature(settings: ModelSettings, highest: float) -> None:
         raise InputError(f"{settings.spec} takes a --temperature from 0 to {highest:g}.")
 
 
-def check_extra_body(settings: ModelSettings, reserved: Mapping[str, str | None]) -> None:
+def check_extra_body(
+    settings: ModelSettings, reserved: Mapping[str, str | None], by_effort: Sequence[str]
+) -> None:
     """Refuse keys that would override our own: dotted paths, each with its flag if it has one."""
     flags = {_plain(path): flag for path, flag in reserved.items()}
+    flags |= {_plain(path): "--effort" for path in by_effort if settings.effort}
     for path in paths(settings.extra_body or {}):
         if _plain(path) in flags:
             flag = flags[_plain(path)]

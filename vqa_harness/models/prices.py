@@ -1,19 +1,20 @@
 """What a request costs. An unknown price is None, never zero."""
 
+import json
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.request import Request
 from vqa_harness.core.usage import Usage
-from vqa_harness.models.base import ModelSettings
-from vqa_harness.models.endpoint import SERVICES, effective_base_url, is_official, public_url
-from vqa_harness.models.image_tokens import image_tokens, video_tokens
+from vqa_harness.models.base import Connection, ModelSettings
+from vqa_harness.models.endpoint import endpoint_of, public_url
+from vqa_harness.models.registry import PROVIDERS, provider_of
+from vqa_harness.models.traits import traits
 
 BYTES_PER_TOKEN = 4
 TOKENS_PER_TURN = 8
-SHORT_PROMPT_TOKENS = 100_000
 
 
 @dataclass(frozen=True)
@@ -44,26 +45,14 @@ def cost_of(settings: ModelSettings, usage: Usage, price: Price | None) -> float
     if price is not None:
         sent = usage.input_tokens * price.input_per_million
         return (sent + usage.output_tokens * price.output_per_million) / 1e6
-    if settings.provider == "hf":
-        return 0.0
-    if settings.spec.startswith("agent:codex:"):
-        return _cost_of_many(
-            replace(settings, spec=f"openai:{settings.spec.split(':', 2)[2]}"), usage
-        )
-    if settings.provider not in SERVICES:
+    if settings.provider not in PROVIDERS:
         return None
-    url = SERVICES[settings.provider].url if is_official(settings) else effective_base_url(settings)
-    return _listed_cost(settings.name, public_url(url or ""), usage)
-
-
-def _cost_of_many(settings: ModelSettings, total: Usage) -> float | None:
-    """An agent's tokens add up over many requests, and must not be priced as one long prompt."""
-    parts = max(1, math.ceil(total.input_tokens / SHORT_PROMPT_TOKENS))
-    sent = Usage(total.input_tokens // parts, 0, 0, total.cached_tokens // parts)
-    each, written = (
-        cost_of(settings, part, None) for part in (sent, Usage(0, total.output_tokens))
-    )
-    return None if each is None or written is None else parts * each + written
+    provider = provider_of(settings.provider)
+    if provider.service is None:
+        return 0.0 if provider.is_free else None
+    endpoint = endpoint_of(settings, Connection())
+    url = provider.service.url if endpoint.official else public_url(endpoint.url)
+    return _listed_cost(settings.name, url, usage)
 
 
 def _listed_cost(name: str, url: str, usage: Usage) -> float | None:
@@ -75,6 +64,7 @@ def _listed_cost(name: str, url: str, usage: Usage) -> float | None:
     tokens = genai_prices.Usage(
         input_tokens=usage.input_tokens,
         cache_read_tokens=usage.cached_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
         output_tokens=usage.output_tokens,
     )
     try:
@@ -88,11 +78,15 @@ def _listed_cost(name: str, url: str, usage: Usage) -> float | None:
 
 def estimate_input_tokens(settings: ModelSettings, request: Request) -> int:
     """What a request would count as, without sending it."""
-    name = settings.name
-    tokens = TOKENS_PER_TURN + len(request.text.encode("utf-8", "replace")) // BYTES_PER_TOKEN
-    tokens += sum(image_tokens(name, each.width, each.height) for each in request.pictures)
+    model = traits(settings)
+    tokens = sum(len(json.dumps(vars(tool))) for tool in request.tools) // BYTES_PER_TOKEN
+    for message in request.messages:
+        tokens += TOKENS_PER_TURN + len(message.text.encode("utf-8", "replace")) // BYTES_PER_TOKEN
+        tokens += sum(model.image_tokens(each.width, each.height) for each in message.pictures)
     if request.video is not None:
-        tokens += video_tokens(name, *_length_and_sound(request.video))
+        seconds, has_sound = _length_and_sound(request.video)
+        pictures, sound = model.video_tokens_per_s
+        tokens += math.ceil(seconds) * (pictures + has_sound * sound)
     return tokens
 
 

@@ -17,7 +17,7 @@ from vqa_harness.core.item import Item
 from vqa_harness.core.itemset import ItemSet
 from vqa_harness.core.request import MediaLimits
 from vqa_harness.models.base import ModelSettings
-from vqa_harness.models.registry import public_url
+from vqa_harness.models.endpoint import public_url
 from vqa_harness.runs.options import RunOptions
 from vqa_harness.runs.solvers import Contestant, open_contestant
 from vqa_harness.runs.store.folder import RunFolder
@@ -130,6 +130,9 @@ def data_of(items: ItemSet[Any], limit: int | None = None, sample_seed: int = 0)
 def settings_of(model: ModelSettings, asking: PromptOptions) -> dict[str, Any]:
     settings = asdict(model) | {"base_url": model.base_url and public_url(model.base_url)}
     del settings["spec"]
+    # Runs from before the choice spoke Chat Completions, and do not say so.
+    if settings["api"] != "responses":
+        del settings["api"]
     return dict(without_secrets(settings)) | asdict(asking)
 
 

@@ -2,16 +2,27 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from vqa_harness.models.keys import HIDDEN, scrub
-
+HIDDEN = "[hidden]"
+# A shorter value is a placeholder, and hiding it would garble ordinary words.
+MIN_SECRET_CHARS = 6
+# Servers quote a wrong key in part, with stars in the middle.
+_KEY_SHAPED = re.compile(r"\b(?:sk-|AIza)[\w*.-]{12,}[\w*]")
 MIN_KEY_CHARS = 12
 _SECRET_NAME = re.compile(
     r"(api[-_]?key|_key|secret|password|authorization|(access|auth|api|hf)[-_]token)$",
     re.IGNORECASE,
 )
+
+
+def scrub(text: str, secrets: Iterable[str]) -> str:
+    """The text without these secrets, and without anything else that is shaped like a key."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= MIN_SECRET_CHARS:
+            text = text.replace(secret, HIDDEN)
+    return _KEY_SHAPED.sub(HIDDEN, text)
 
 
 def without_secrets(value: Any) -> Any:

@@ -9,6 +9,8 @@ import pytest
 from tests.support.providers import REQUEST
 from vqa_harness.core.errors import FatalError, InputError, RequestError, TransientError
 from vqa_harness.core.usage import Usage
+from vqa_harness.models.base import ModelSettings
+from vqa_harness.models.prices import cost_of
 
 KEY = "made-up-key-0123456789"
 CLAUDE, CODEX = "agent:claude-code", "agent:codex"
@@ -92,7 +94,9 @@ def call_of(reply):
 def test_claude_code_is_run_without_the_web_and_reports_its_cost(ask, no_sandbox):
     reply = ask(f"{CLAUDE}:claude-fable-5", GOOD[CLAUDE], no_sandbox=no_sandbox, effort="max")
     assert (reply.text, reply.status, reply.cost) == ("7", "ok", 2.74)
-    assert reply.usage == Usage(input_tokens=3210, output_tokens=40, cached_tokens=3000)
+    assert reply.usage == Usage(
+        input_tokens=3210, output_tokens=40, cached_tokens=3000, cache_write_tokens=200
+    )
     assert "Maybe 6." in (reply.workspace / "transcript.jsonl").read_text()
     call = call_of(reply)
     values = dict(pairwise(call["arguments"]))
@@ -201,3 +205,16 @@ def test_a_missing_tool_comes_with_its_install_command(start, home, monkeypatch,
     monkeypatch.setenv("PATH", str(home))
     with pytest.raises(InputError, match="npm install"):
         start(spec, no_sandbox=True)
+
+
+def test_codexs_many_requests_are_not_priced_as_one_long_prompt(ask):
+    usage = {"input_tokens": 2_000_000, "output_tokens": 40_000}
+    reply = ask(f"{CODEX}:gpt-5.5", [{"type": "turn.completed", "usage": usage}])
+    one_request = cost_of(ModelSettings("openai:gpt-5.5"), Usage(50_000, 1000), None)
+    assert reply.cost == pytest.approx(40 * one_request)
+
+
+def test_codexs_writes_to_the_cache_are_priced(ask):
+    usage = {"input_tokens": 40_000, "cache_write_input_tokens": 40_000, "output_tokens": 0}
+    events = [item("agent_message", "7"), {"type": "turn.completed", "usage": usage}]
+    assert ask(f"{CODEX}:gpt-5.6-sol", events).cost == pytest.approx(0.25)

@@ -67,10 +67,11 @@ def test_a_local_model_is_free():
     assert cost_of(ModelSettings("hf:m"), USAGE, None) == 0
 
 
-def test_an_agents_many_requests_are_not_priced_as_one_long_prompt():
-    one_request = cost_of(ModelSettings("openai:gpt-5.5"), Usage(50_000, 1000), None)
-    forty = cost_of(ModelSettings("agent:codex:gpt-5.5"), Usage(2_000_000, 40_000), None)
-    assert forty == pytest.approx(40 * one_request)
+def test_tokens_written_to_the_cache_cost_a_quarter_more():
+    settings = ModelSettings("openai:gpt-5.6-sol")
+    written = Usage(40_000, 0, cache_write_tokens=40_000)
+    assert cost_of(settings, Usage(40_000, 0), None) == pytest.approx(0.20)
+    assert cost_of(settings, written, None) == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize(

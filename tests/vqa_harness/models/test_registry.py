@@ -25,6 +25,8 @@ def test_a_wrong_spec_gets_the_list_of_right_ones(spec):
         ("openai:m", {"trust_remote_code": True}, "--trust-remote-code"),
         ("openai:m", {"agent_command": "true"}, "--agent-command"),
         ("openai:m", {"no_sandbox": True}, "--no-sandbox"),
+        ("openai:m", {"api": "response"}, "mean responses"),
+        ("anthropic:m", {"api": "chat"}, "--api"),
         ("openai:m", {"max_tokens": 0}, "--max-tokens"),
         ("openai:m", {"max_images": 2.5}, "--max-images"),
         ("openai:m", {"temperature": float("nan")}, "--temperature"),
@@ -144,3 +146,12 @@ for spec in ("openai:m", "anthropic:m", "gemini:m", "hf:m", "agent:codex"):
 print({"openai", "anthropic", "google.genai", "torch", "genai_prices", "av"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_registry_lists_the_providers_without_importing_one():
+    code = """
+import sys
+from vqa_harness.models import registry
+print(registry.SPECS.count(":NAME"), [name for name in sys.modules if ".providers" in name])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "5 []\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from vqa_harness.models.base import ModelSettings
-from vqa_harness.models.traits import Traits, traits
+from vqa_harness.models.base import ModelSettings, Traits
+from vqa_harness.models.traits import traits
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ KEY = "made-up-key-0123456789"
 def fault_from(provider, step, **options):
     with (
         provider.server(step) as server,
-        started(provider.spec, base_url=server.url, **options) as model,
+        provider.started(server, **options) as model,
         pytest.raises((TransientError, RequestError, FatalError)) as caught,
     ):
         model.ask(REQUEST)
@@ -170,7 +170,7 @@ def test_hundreds_of_requests_can_be_in_flight_together(provider):
 
     with (
         provider.server(reply) as server,
-        started(provider.spec, base_url=server.url) as model,
+        provider.started(server) as model,
         ThreadPoolExecutor(count) as pool,
     ):
         assert [each.text for each in pool.map(model.ask, [REQUEST] * count)] == ["A"] * count

@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support.providers import PICTURE, REQUEST, opened, started
 from tests.support.transformers_serve import SMOLVLM
-from vqa_harness.core.errors import InputError, RequestError
+from vqa_harness.core.errors import FatalError, InputError, RequestError
+from vqa_harness.core.message import Message, Tool
 from vqa_harness.core.request import Request
 from vqa_harness.models.base import ModelSettings
-from vqa_harness.models.providers.hf.model import split_thinking
+from vqa_harness.models.providers.hf.conversation import split_thinking
 from vqa_harness.models.providers.hf.weights import effort_arguments, template_variables
 
 SPEC = f"hf:{SMOLVLM}"
@@ -13,6 +16,26 @@ ONE_TILE = {"processor": {"do_image_splitting": False}}
 SWITCH = "{% if enable_thinking is false %}<think></think>{% endif %}"
 LEVELS = "Reasoning: {{ reasoning_effort }}"
 NEITHER = "No thinking here. {{ message.thinking }}{{ 'enable_thinking' }}"
+ZOOM = Tool("zoom", "Enlarge a part.", {"type": "object", "properties": {}})
+WITH_TOOLS = (
+    "{{ tools | tojson }}{% for message in messages %}<{{ message.role }}>"
+    "{% for part in message.content %}{{ part.text if part.type == 'text' else '<image>' }}"
+    "{% endfor %}{% for call in message.tool_calls %}{{ call.function | tojson }}{% endfor %}"
+    "{% endfor %}<assistant>"
+)
+CALL_FORMAT = {
+    "start_anchor": "<assistant>",
+    "fields": {
+        "tool_calls": {
+            "open": "<tool_call>",
+            "close": "</tool_call>",
+            "repeats": True,
+            "content": "json",
+            "transform": {"type": "function", "function": "{content}"},
+        },
+        "content": {"close": "<end_of_utterance>", "content": "text"},
+    },
+}
 
 
 class Pieces:
@@ -82,6 +105,47 @@ class TestSmolVLM:
         first, second = (model.ask(Request("Write a long story about a fox.")) for _ in range(2))
         assert (first.status, first.usage.output_tokens) == ("truncated", 6)
         assert first == second
+
+    def test_the_system_prompt_is_read(self, model):
+        plain, told = (model.ask(replace(REQUEST, system=s)) for s in (None, "Be brief. " * 5))
+        assert told.usage.input_tokens >= plain.usage.input_tokens + 15
+
+    def test_a_template_without_tools_is_named(self, model):
+        with pytest.raises(FatalError, match=r"chat template .* has no tools"):
+            model.ask(replace(REQUEST, tools=(ZOOM,)))
+
+    def test_tool_calls_are_read_and_their_pictures_shown(self, model, monkeypatch):
+        """The real processor with another template, and a script in place of the weights."""
+        import torch
+
+        weights, seen = model._weights, []
+        tokenizer = weights.processor.tokenizer
+        script = [
+            'Hm.<tool_call>{"name": "zoom", "arguments": {"box": [1, 2]}}</tool_call>',
+            '<tool_call>{"name": zoom]</tool_call>',
+            "Red.",
+        ]
+
+        def generate(input_ids, pixel_values, **rest):
+            seen.append((tokenizer.decode(input_ids[0]), pixel_values.shape[1]))
+            written = tokenizer.encode(script[len(seen) - 1] + "<end_of_utterance>")
+            return torch.cat([input_ids, torch.tensor([written])], dim=1)
+
+        monkeypatch.setattr(model, "_weights", replace(weights, has_tools=True))
+        monkeypatch.setattr(weights.processor, "chat_template", WITH_TOOLS)
+        monkeypatch.setattr(tokenizer, "response_template", CALL_FORMAT, raising=False)
+        monkeypatch.setattr(weights.model, "generate", generate)
+        request, replies = replace(REQUEST, tools=(ZOOM,)), []
+        for _ in script:
+            replies.append(reply := model.ask(request))
+            results = [Message("tool", "A crop.", (PICTURE,), answers=c) for c in reply.tool_calls]
+            request = replace(request, turns=(*request.turns, reply.message, *results))
+        calls = [[call.name for call in reply.tool_calls] for reply in replies]
+        assert calls == [["zoom"], ["malformed_call"], []]
+        assert [reply.text for reply in replies] == ["Hm.", "", "Red."]
+        assert replies[0].tool_calls[0].arguments == {"box": [1, 2]}
+        assert [pictures for _, pictures in seen] == [1, 2, 3]
+        assert all(part in seen[1][0] for part in ("Enlarge a part.", "[1, 2]", "<tool>A crop."))
 
     def test_a_request_above_the_context_fails_alone(self, model):
         with pytest.raises(RequestError, match="context holds 8,192"):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.model_apis import Fault, Say
 from tests.support.openai_api import openai_server
-from tests.support.providers import OPENAI, PICTURE, REQUEST, exchange, started
+from tests.support.providers import OPENAI, PICTURE, REQUEST, RESPONSES, exchange, opened, started
 from vqa_harness.core.errors import FatalError, RequestError, TransientError
 from vqa_harness.core.usage import Usage
 
@@ -103,3 +103,55 @@ def test_an_error_under_status_200_is_no_reply(step, error):
 def test_a_server_that_seems_to_ignore_the_effort_is_reported(caplog, effort, reasoning, warns):
     exchange(OPENAI, Say(reasoning=reasoning), effort=effort)
     assert ("ignores that setting" in caplog.text) == warns
+
+
+@pytest.mark.parametrize(
+    ("options", "api"),
+    [
+        ({}, "responses"),
+        ({"extra_body": {"top_p": 0.9}}, "responses"),
+        ({"extra_body": {"seed": 1}}, "chat"),
+        ({"max_tokens": 8}, "chat"),
+        ({"api": "chat"}, "chat"),
+        ({"base_url": "http://127.0.0.1/v1"}, "chat"),
+        ({"base_url": "http://127.0.0.1/v1", "api": "responses"}, "responses"),
+    ],
+)
+def test_openai_itself_is_asked_through_responses_unless_only_chat_will_do(options, api):
+    assert opened("openai:gpt-5.6-sol", **options).settings.api == api
+
+
+def test_a_response_is_asked_for_without_storing_or_caching():
+    _, server = exchange(
+        RESPONSES, "A", effort="max", extra_body={"reasoning": {"summary": "auto"}}
+    )
+    image = {"type": "input_image", "image_url": PICTURE.data_url(), "detail": "auto"}
+    assert server.paths == ["/v1/responses"]
+    assert server.requests[0] == {
+        "model": "gpt-5.6-sol",
+        "input": [
+            {"role": "user", "content": [image, {"type": "input_text", "text": REQUEST.text}]}
+        ],
+        "max_output_tokens": 100_000,
+        "reasoning": {"effort": "max", "summary": "auto"},
+        "include": ["reasoning.encrypted_content"],
+        "store": False,
+        "prompt_cache_options": {"mode": "explicit"},
+    }
+
+
+def test_commentary_is_no_part_of_a_responses_answer():
+    output = [
+        {"type": "message", "phase": phase, "content": [{"type": "output_text", "text": text}]}
+        for phase, text in [("commentary", "It may be A."), ("final_answer", "B")]
+    ]
+    reply, _ = exchange(RESPONSES, Fault(200, body={"status": "completed", "output": output}))
+    assert reply.text == "B"
+
+
+def test_a_call_without_an_id_gets_one_that_its_state_holds_too():
+    call = {"function": {"name": "zoom", "arguments": "{}"}, "extra_content": {"signed": 1}}
+    reply, _ = exchange(OPENAI, completion({"content": None, "tool_calls": [call]}, "tool_calls"))
+    (sent_back,) = reply.state["tool_calls"]
+    assert sent_back["id"] == reply.tool_calls[0].id != ""
+    assert sent_back["extra_content"] == {"signed": 1}

@@ -1,23 +1,27 @@
 """`gemini:` models: the Gemini API's generateContent, with whole videos."""
 
+import json
+import math
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from vqa_harness.core.errors import FatalError, InputError, TransientError
+from vqa_harness.core.errors import FatalError, InputError, ModelError, TransientError
 from vqa_harness.core.request import MediaLimits, Request
-from vqa_harness.core.usage import Usage
 from vqa_harness.models import faults, options
-from vqa_harness.models.base import Connection, ModelSettings, Reply
-from vqa_harness.models.endpoint import DEFAULT_CONCURRENCY, endpoint_of
-from vqa_harness.models.faults import Failure, token_count
+from vqa_harness.models.api_model import ApiModel, Ending, Turn
+from vqa_harness.models.base import ModelSettings, Provider, Reply, Service, Traits
+from vqa_harness.models.faults import Failure
+from vqa_harness.models.providers.gemini.contents import read_reply, write_request
 from vqa_harness.models.providers.gemini.uploads import Uploads
-from vqa_harness.models.traits import gemini_version, traits
+from vqa_harness.models.traits import Version, traits, version_in
 from vqa_harness.system.extras import require
 
-if TYPE_CHECKING:
-    from google.genai import Client, types
-
+SERVICE = Service(
+    "https://generativelanguage.googleapis.com",
+    "GOOGLE_GEMINI_BASE_URL",
+    ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+)
 LEVELS = ("minimal", "low", "medium", "high", "xhigh")
 # Gemini 2.5 takes a number of tokens. The highest is the most that Flash allows.
 BUDGETS = {"none": 0, "low": 1024, "medium": 8192, "high": 24_576}
@@ -27,35 +31,36 @@ OLDER_MAX_TOKENS = 8_192
 MAX_CONNECTIONS = 1000
 # A request with inline images may take 20 MB after base64.
 LIMITS = MediaLimits(max_images=100, max_total_bytes=14_500_000, takes_video=True)
+IMAGE_TOKENS = 1120
+OLDER_TILE_TOKENS = 258
+# For a second of video: its one frame, and its sound.
+OLDER_VIDEO_TOKENS_PER_S = (OLDER_TILE_TOKENS, 32)
 
 _RESERVED = {
     **dict.fromkeys(("model", "contents", "generationConfig.candidateCount")),
     "generationConfig.temperature": "--temperature",
     "generationConfig.maxOutputTokens": "--max-tokens",
 }
-_THINKING = "generationConfig.thinkingConfig"
-_CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
-_BLOCKED = (
-    *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
-    *("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "ESCALATION", "MODEL_ARMOR"),
-)
+_BY_EFFORT = [f"generationConfig.thinkingConfig.thinking{name}" for name in ("Level", "Budget")]
+_ENDINGS: dict[Ending, tuple[str | None, ...]] = {
+    "truncated": ("MAX_TOKENS", "CONTINUATION"),
+    "refused": (
+        *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
+        *("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "ESCALATION", "MODEL_ARMOR"),
+    ),
+    "broken": (None, "OTHER", "MALFORMED_RESPONSE"),
+}
 
 
-class GeminiModel:
-    concurrency = DEFAULT_CONCURRENCY
-    _client: "Client | None" = None
+class GeminiModel(ApiModel):
+    endings = _ENDINGS
     _uploads: Uploads
 
-    def __init__(self, settings: ModelSettings, connection: Connection) -> None:
-        self._endpoint = endpoint_of(settings, connection)
+    def _resolve(self, settings: ModelSettings) -> tuple[ModelSettings, MediaLimits]:
         _check(settings)
-        self.settings = replace(
-            settings,
-            base_url=self._endpoint.base_url,
-            max_tokens=settings.max_tokens or _default_max_tokens(settings.name),
-        )
-        self.limits = replace(LIMITS, max_images=settings.max_images or LIMITS.max_images)
-        self._config = _config(self.settings)
+        older = "gemma" in settings.name or (_version(settings.name) or (2, 5)) < (2, 5)
+        longest = OLDER_MAX_TOKENS if older else MAX_TOKENS
+        return replace(settings, max_tokens=settings.max_tokens or longest), LIMITS
 
     def start(self) -> None:
         require("gemini", "google.genai")
@@ -78,118 +83,100 @@ class GeminiModel:
         )
         self._uploads = Uploads(self._client, endpoint.timeout_s)
 
-    def ask(self, request: Request) -> Reply:
+    def close(self) -> None:
+        if self._client is not None:
+            self._uploads.delete_all()
+        super().close()
+
+    def _parameters(self, request: Request) -> dict[str, Any]:
+        settings = self.settings
+        thinking: dict[str, Any] = {"include_thoughts": True} if traits(settings).reasoning else {}
+        if settings.effort is not None and _version(settings.name) == (2, 5):
+            thinking["thinking_budget"] = BUDGETS[settings.effort]
+        elif settings.effort is not None:
+            thinking["thinking_level"] = settings.effort.upper()
+        return {
+            "max_output_tokens": settings.max_tokens,
+            "temperature": settings.temperature,
+            "thinking_config": thinking or None,
+        }
+
+    def _post(self, request: Request, parameters: dict[str, Any]) -> Turn | Failure:
         import httpx2
         from google.genai import errors
 
         try:
             with faults.reading_reply(self._endpoint):
-                return _read_reply(self._generate(request))
+                video = self._uploads.ready(request.video) if request.video else None
+                body = write_request(request, video, _is_older(self.settings.name))
+                # As plain JSON both ways: the SDK's types drop or refuse fields that they lack.
+                config = {
+                    **parameters,
+                    "automatic_function_calling": {"disable": True},
+                    "http_options": {"extra_body": options.merged(body, self.settings.extra_body)},
+                    "should_return_http_response": True,
+                }
+                response = self._client.models.generate_content(
+                    model=self.settings.name, contents=request.text, config=config
+                )
+                return read_reply(json.loads(response.sdk_http_response.body))
         except errors.APIError as error:
-            failure = Failure(error.code, error.details, getattr(error.response, "headers", {}))
+            return Failure(error.code, error.details, getattr(error.response, "headers", {}))
         except httpx2.RequestError as error:
             raise faults.no_answer(error, self._endpoint) from None
+
+    def _error(self, failure: Failure, request: Request, sent: dict[str, Any]) -> ModelError:
         if request.video and failure.status in (403, 404) and "the file" in failure.text:
             self._uploads.forget(request.video)
-            raise TransientError("The uploaded video has expired, and will be uploaded again.")
-        sent = options.merged(self._config, self.settings.extra_body)
-        raise faults.error_for(failure, self._endpoint, sent)
+            return TransientError("The uploaded video has expired, and will be uploaded again.")
+        return super()._error(failure, request, sent)
 
-    def close(self) -> None:
-        if self._client is not None:
-            self._uploads.delete_all()
-            self._client.close()
+    def _finished(self, reply: Reply, reason: str | None) -> Reply:
+        if reason == "PUP_LIMITED_DISABLED":
+            raise FatalError("Google has limited this account under its use policy.")
+        return super()._finished(reply, reason)
 
-    def _generate(self, request: Request) -> "types.GenerateContentResponse":
-        from google.genai import types
 
-        assert self._client is not None, "start() comes first"
-        parts = [types.Part.from_bytes(data=p.data, mime_type=p.mime) for p in request.pictures]
-        if request.video is not None:
-            file = self._uploads.ready(request.video)
-            parts.append(types.Part.from_uri(file_uri=file.uri or "", mime_type=file.mime_type))
-        parts.append(types.Part(text=request.text))
-        extra_body = dict(self.settings.extra_body or {}) or None
-        return self._client.models.generate_content(
-            model=self.settings.name,
-            contents=types.Content(role="user", parts=parts),
-            config=types.GenerateContentConfig(
-                **self._config,
-                automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-                http_options=types.HttpOptions(extra_body=extra_body),
-            ),
-        )
+def _traits(name: str, asked: bool | None) -> Traits | None:
+    version = _version(name)
+    if version is None and not re.search(r"gemini-.*-latest", name):
+        return None
+    reasons = not version or version >= (3, 0) or (version == (2, 5) and "lite" not in name)
+    ignores_temperature = not version or version >= ((3, 5) if "lite" in name else (3, 6))
+    known = Traits(True, reasons if asked is None else asked, not ignores_temperature)
+    if _is_older(name):
+        return replace(known, image_tokens=_tiled, video_tokens_per_s=OLDER_VIDEO_TOKENS_PER_S)
+    return replace(known, image_tokens=lambda *_: IMAGE_TOKENS)
+
+
+PROVIDER = Provider(GeminiModel, SERVICE, _traits)
+
+
+def _version(name: str) -> Version | None:
+    return version_in(r"gemini-(\d)(?:\.(\d+))?", name)
+
+
+def _is_older(name: str) -> bool:
+    return (_version(name) or (3, 0)) < (3, 0)
+
+
+def _tiled(width: int, height: int) -> int:
+    if max(width, height) <= 384:
+        return OLDER_TILE_TOKENS
+    tile = min(768, max(256, int(min(width, height) / 1.5)))
+    return OLDER_TILE_TOKENS * math.ceil(width / tile) * math.ceil(height / tile)
 
 
 def _check(settings: ModelSettings) -> None:
-    by_effort = (f"{_THINKING}.thinkingLevel", f"{_THINKING}.thinkingBudget")
-    reserved = dict.fromkeys(by_effort if settings.effort else (), "--effort")
-    options.check_extra_body(settings, {**_RESERVED, **reserved})
+    options.check_extra_body(settings, _RESERVED, _BY_EFFORT)
     options.check_temperature(settings, MAX_TEMPERATURE)
     if settings.temperature is not None and not traits(settings).takes_temperature:
         raise InputError(f"{settings.spec} ignores a --temperature. Leave it out.")
     if not re.fullmatch(r"(?:\w+/)?\w[\w.-]*", settings.name):
         raise InputError(f"{settings.name!r} is not a Gemini name, such as gemini-3.7-flash.")
-    version = gemini_version(settings.name)
-    if version is None or version >= (3, 0):
-        options.check_effort(settings, LEVELS)
-    elif version == (2, 5):
+    if _version(settings.name) == (2, 5):
         # Pro cannot stop thinking.
         efforts = [name for name, budget in BUDGETS.items() if budget or "pro" not in settings.name]
         options.check_effort(settings, efforts)
     else:
-        options.check_effort(settings, ())
-
-
-def _default_max_tokens(name: str) -> int:
-    older = "gemma" in name or (gemini_version(name) or (2, 5)) < (2, 5)
-    return OLDER_MAX_TOKENS if older else MAX_TOKENS
-
-
-def _config(settings: ModelSettings) -> dict[str, Any]:
-    config: dict[str, Any] = {"max_output_tokens": settings.max_tokens}
-    if settings.temperature is not None:
-        config["temperature"] = settings.temperature
-    thinking: dict[str, Any] = {"include_thoughts": True} if traits(settings).reasoning else {}
-    if settings.effort is not None and gemini_version(settings.name) == (2, 5):
-        thinking["thinking_budget"] = BUDGETS[settings.effort]
-    elif settings.effort is not None:
-        thinking["thinking_level"] = settings.effort.upper()
-    return {**config, "thinking_config": thinking} if thinking else config
-
-
-def _read_reply(response: "types.GenerateContentResponse") -> Reply:
-    usage = _read_usage(response.usage_metadata)
-    if response.prompt_feedback and response.prompt_feedback.block_reason:
-        return Reply("", "refused", usage=usage)
-    if not response.candidates:
-        raise ValueError("no candidate")
-    candidate = response.candidates[0]
-    parts = (candidate.content.parts if candidate.content else None) or []
-    text = "".join(part.text or "" for part in parts if not part.thought)
-    thoughts = "".join(part.text or "" for part in parts if part.thought) or None
-    finish = candidate.finish_reason.value if candidate.finish_reason else None
-    if finish in _CUT_OFF:
-        return Reply(text, "truncated", thoughts, usage)
-    if finish in _BLOCKED:
-        return Reply(text, "refused", thoughts, usage)
-    if finish == "PUP_LIMITED_DISABLED":
-        raise FatalError("Google has limited this account under its use policy. Use another key.")
-    # A call to a tool that was never offered is the model's own doing, and so its reply.
-    if finish in ("STOP", "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"):
-        return Reply(text, "ok", thoughts, usage)
-    raise TransientError(f"Gemini gave up in the middle of a reply (finish reason {finish}).")
-
-
-def _read_usage(usage: "types.GenerateContentResponseUsageMetadata | None") -> Usage | None:
-    if usage is None or usage.prompt_token_count is None:
-        return None
-    # Thinking is billed as output, but counted apart from it.
-    thinking = token_count(usage.thoughts_token_count)
-    sent = token_count(usage.prompt_token_count) + token_count(usage.tool_use_prompt_token_count)
-    return Usage(
-        input_tokens=sent,
-        output_tokens=token_count(usage.candidates_token_count) + thinking,
-        reasoning_tokens=thinking,
-        cached_tokens=token_count(usage.cached_content_token_count),
-    )
+        options.check_effort(settings, () if _is_older(settings.name) else LEVELS)

@@ -11,19 +11,20 @@ from vqa_harness.core.errors import FatalError, InputError, RequestError, unknow
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.core.usage import Usage
 from vqa_harness.models import options
-from vqa_harness.models.base import Connection, ModelSettings, Reply
+from vqa_harness.models.base import Connection, ModelSettings, Provider, Reply
+from vqa_harness.models.providers.hf import conversation
 from vqa_harness.models.providers.hf.weights import Weights, first_line, load_weights
 from vqa_harness.models.traits import traits
 from vqa_harness.system.extras import require
 
 DTYPES = ("auto", "bfloat16", "float16", "float32")
+OPTIONS = ("temperature", "max_tokens", "dtype", "device", "trust_remote_code")
 SECTIONS = ("processor", "template", "generation")
 REASONING_TOKENS = 32_768
 UNKNOWN_TOKENS = 8_192
 PLAIN_TOKENS = 2_048
 # A model of under a billion parameters that has not answered by now is going round in circles.
 TINY_TOKENS = 128
-THINK_START, THINK_END = "<think>", "</think>"
 
 _TINY = re.compile(r"(?<![\d.])(?:\d{2,3}m|0\.\db)\b", re.IGNORECASE)
 _RESERVED = {
@@ -36,12 +37,14 @@ _RESERVED = {
     "generation.max_length": "--max-tokens",
     "generation.max_time": "--timeout",
 }
+_BY_EFFORT = [f"template.{name}" for name in ("enable_thinking", "thinking", "reasoning_effort")]
 
 
 class LocalModel:
     concurrency = 1
 
     def __init__(self, settings: ModelSettings, connection: Connection) -> None:
+        options.check_options(settings, connection, OPTIONS)
         _check(settings)
         self._max_tokens = settings.max_tokens or _default_max_tokens(settings)
         self.settings = replace(settings, max_tokens=self._max_tokens)
@@ -86,10 +89,14 @@ class LocalModel:
     def _generate(self, weights: Weights, request: Request) -> Reply:
         import torch
 
-        content: list[dict[str, Any]] = [{"type": "image", "image": i} for i in request.images]
-        content.append({"type": "text", "text": request.text})
+        tokenizer, chat = weights.processor.tokenizer, conversation.write_request(request)
+        schema = conversation.call_format(weights, self.settings.name) if request.tools else None
+        generation = dict(weights.generation_arguments)
+        if request.tools and request.must_answer:
+            marks = [i for text, i in tokenizer.get_added_vocab().items() if "tool_call" in text]
+            generation["suppress_tokens"] = [*generation.get("suppress_tokens", ()), *marks] or None
         inputs = weights.processor.apply_chat_template(
-            [{"role": "user", "content": content}],
+            **chat,
             add_generation_prompt=True,
             tokenize=True,
             return_dict=True,
@@ -107,10 +114,7 @@ class LocalModel:
 
         with torch.inference_mode():
             output = weights.model.generate(
-                **inputs,
-                **weights.generation_arguments,
-                max_new_tokens=room,
-                stopping_criteria=[interrupted],
+                **inputs, **generation, max_new_tokens=room, stopping_criteria=[interrupted]
             )
         written = output[0].tolist()[
             0 if weights.model.config.is_encoder_decoder else len(prompt) :
@@ -119,10 +123,16 @@ class LocalModel:
         # How far a reply got by then depends on the machine, so it is no reply to score.
         if not ended and (self._closing.is_set() or time.monotonic() > deadline):
             raise RequestError("The model was stopped before it finished. Raise --timeout.")
-        text, reasoning, thought = split_thinking(weights.processor.tokenizer, prompt, written)
-        usage = Usage(len(prompt), len(written), thought)
-        cut_off = len(written) >= room and not ended
-        return Reply(text, "truncated" if cut_off else "ok", reasoning, usage)
+        text, reasoning, thought = conversation.split_thinking(tokenizer, prompt, written)
+        reply = Reply(text, "ok", reasoning, Usage(len(prompt), len(written), thought))
+        if len(written) >= room and not ended:
+            return replace(reply, status="truncated")
+        reply = replace(reply, state={"reasoning_content": reasoning} if reasoning else None)
+        if schema is None:
+            return reply
+        return conversation.with_tool_calls(
+            reply, tokenizer, written, schema=schema, prefix=prompt, tools=chat["tools"]
+        )
 
     def _room(self, weights: Weights, prompt_tokens: int) -> int:
         if weights.context_tokens is None:
@@ -135,33 +145,7 @@ class LocalModel:
         return min(self._max_tokens, weights.context_tokens - prompt_tokens)
 
 
-def split_thinking(
-    tokenizer: Any, prompt: list[int], written: list[int]
-) -> tuple[str, str | None, int]:
-    """The answer, the reasoning before it, and the number of tokens of that reasoning.
-
-    A template may open the thinking block itself, and the tags may be special tokens. Either way
-    the plain text would not show that a letter was only a thought.
-    """
-
-    def plain(ids: list[int]) -> str:
-        return str(tokenizer.decode(ids, skip_special_tokens=True)).strip()
-
-    raw = tokenizer.decode(written)
-    opened = tokenizer.decode(prompt[-8:]).rstrip().endswith(THINK_START)
-    if THINK_END in raw:
-        low, high = 0, len(written)
-        while high - low > 1:
-            middle = (low + high) // 2
-            closed = THINK_END in tokenizer.decode(written[:middle])
-            low, high = (low, middle) if closed else (middle, high)
-        # The last token of the tag may also hold the start of the answer.
-        thoughts, _, spill = plain(written[:high]).partition(THINK_END)
-        answer = spill + tokenizer.decode(written[high:], skip_special_tokens=True)
-        return answer.strip(), thoughts.removeprefix(THINK_START).strip() or None, high
-    if opened or raw.lstrip().startswith(THINK_START):
-        return "", plain(written).removeprefix(THINK_START).strip() or None, len(written)
-    return plain(written), None, 0
+PROVIDER = Provider(LocalModel, is_free=True)
 
 
 def _check(settings: ModelSettings) -> None:
@@ -173,9 +157,7 @@ def _check(settings: ModelSettings) -> None:
                 f"For hf: models, --extra-body holds objects named {', '.join(SECTIONS)}, such as "
                 """'{"processor": {"do_image_splitting": false}}'."""
             )
-    by_effort = ("enable_thinking", "thinking", "reasoning_effort") if settings.effort else ()
-    reserved = {f"template.{name}": "--effort" for name in by_effort}
-    options.check_extra_body(settings, {**_RESERVED, **reserved})
+    options.check_extra_body(settings, _RESERVED, _BY_EFFORT)
 
 
 def _default_max_tokens(settings: ModelSettings) -> int:

@@ -28,6 +28,7 @@ class Weights:
     generation_arguments: Mapping[str, Any]
     end_tokens: frozenset[int]
     context_tokens: int | None
+    has_tools: bool
 
 
 def load_weights(settings: ModelSettings, connection: Connection) -> Weights:
@@ -71,6 +72,7 @@ def load_weights(settings: ModelSettings, connection: Connection) -> Weights:
         generation_arguments={**generation, "eos_token_id": ends},
         end_tokens=frozenset(ends if isinstance(ends, list) else [ends]),
         context_tokens=getattr(model.config.get_text_config(), "max_position_embeddings", None),
+        has_tools="tools" in variables,
     )
 
 
