@@ -39,7 +39,7 @@ class ActiveVisionExaminer:
     def hint(self, item: Item) -> str:
         return _HINTS[cast(AnswerType, item.answer_type)]
 
-    def tidy(self, item: Item, typed: str) -> str:
+    def parse_answer(self, item: Item, typed: str) -> str:
         answer_type = cast(AnswerType, item.answer_type)
         if answer_type in ("integer", "set"):
             parts = re.split(r"[\s,;]+", typed.strip(" ,;"))

@@ -3,7 +3,7 @@
 from string import ascii_uppercase
 
 from agentvqa.data.records import Record
-from agentvqa.prompting.item_view import show
+from agentvqa.prompting.item_view import item_view
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.web.item_view import ItemView
@@ -11,12 +11,12 @@ from vqa_harness.web.item_view import ItemView
 
 class AgentVQAExaminer:
     def show(self, record: Record, solved: bool = False) -> ItemView:
-        return show(record, with_target=solved)
+        return item_view(record, with_target=solved)
 
     def hint(self, item: Item) -> str:
         return "Press an option's letter, or click it."
 
-    def tidy(self, item: Item, typed: str) -> str:
+    def parse_answer(self, item: Item, typed: str) -> str:
         if typed not in list(ascii_uppercase[: len(item.options)]):
             raise InputError(self.hint(item))
         return typed

@@ -10,7 +10,7 @@ from vqa_harness.cli.options import repo_options, together
 
 if TYPE_CHECKING:
     from vqa_harness.core.benchmark import Benchmark
-    from vqa_harness.web.exam.examiner import Examiner
+    from vqa_harness.web.exam.site import Examiner
 
 
 def _benchmark() -> "Benchmark[Any]":

@@ -11,7 +11,7 @@ from vqa_harness.cli.options import repo_options, together
 
 if TYPE_CHECKING:
     from vqa_harness.core.benchmark import Benchmark
-    from vqa_harness.web.exam.examiner import Examiner
+    from vqa_harness.web.exam.site import Examiner
 
 _VIEWS = "source, 1000-yx (gemini), pixel-xy (qwen2.5), 1000-xy (qwen3), 999-xy, 999-yx, unit-xy"
 

@@ -63,10 +63,9 @@ def screen(work: Path, specs: tuple[str, ...], **asking: Any) -> None:
 def curate(work: Path, name: str, port: int | None) -> None:
     """Stage 4: keep, repair or reject each item, in a browser."""
     from agentvqa.curation.review.curate import curate_site
-    from vqa_harness.web.people import person_name
     from vqa_harness.web.server import serve_until_stopped
 
-    serve_until_stopped(curate_site(work, person_name(name)), port, CURATE_PORT)
+    serve_until_stopped(curate_site(work, name), port, CURATE_PORT)
     _show_status(work, only="Curate")
 
 
@@ -77,10 +76,9 @@ def curate(work: Path, name: str, port: int | None) -> None:
 def verify(work: Path, name: str, port: int | None) -> None:
     """Stage 5: answer the kept items without their key, in a browser."""
     from agentvqa.curation.review.verify import verify_site
-    from vqa_harness.web.people import person_name
     from vqa_harness.web.server import serve_until_stopped
 
-    serve_until_stopped(verify_site(work, person_name(name)), port, VERIFY_PORT)
+    serve_until_stopped(verify_site(work, name), port, VERIFY_PORT)
     _show_status(work, only="Verify")
 
 
@@ -93,12 +91,12 @@ def status(work: Path, as_json: bool) -> None:
 
 
 def _show_status(work: Path, as_json: bool = False, only: str = "") -> None:
-    from agentvqa.curation.funnel import count_funnel, funnel_rows, read_findings
-    from agentvqa.curation.review.decisions import read_decisions, replay
-    from agentvqa.curation.work import read_drafts
+    from agentvqa.curation.decisions import replay
+    from agentvqa.curation.funnel import count_funnel, funnel_rows
+    from agentvqa.curation.screen.flags import read_findings
 
-    standings = replay(read_drafts(work), read_decisions(work))
-    funnel = count_funnel(work, standings, read_findings(work, standings))
+    states = replay(work)
+    funnel = count_funnel(work, states, read_findings(work, states))
     if as_json:
         echo_json(asdict(funnel))
         return

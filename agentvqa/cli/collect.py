@@ -49,20 +49,13 @@ def collect() -> None:
 @click.option("--source", default="browser", show_default=True, help="The config of these items.")
 @click.option(
     "--chromium",
+    "executable",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     envvar="AGENTVQA_CHROMIUM",
     show_envvar=True,
     help="The browser to use, if not the one on the PATH.",
 )
-def browser(
-    work: Path,
-    pages: tuple[str, ...],
-    count: int,
-    seed: int,
-    devices: tuple[str, ...],
-    source: str,
-    chromium: Path | None,
-) -> None:
+def browser(work: Path, count: int, seed: int, source: str, **options: Any) -> None:
     """Web episodes from PAGES: HTML files, folders of them, or URLs.
 
     Without PAGES, it uses the sample pages that come with the package.
@@ -71,8 +64,7 @@ def browser(
     from agentvqa.curation.collect.browser import browser_source
     from agentvqa.curation.episodes.episode import source_name
 
-    name = source_name(source)
-    with browser_source(pages, name=name, devices=devices, executable=chromium) as opened:
+    with browser_source(name=source_name(source), **options) as opened:
         _collect(work, opened, count, seed)
 
 
@@ -162,7 +154,7 @@ def construct(work: Path, options: int, seed: int, specs: tuple[str, ...], **ask
     click.echo(f"{done.added} drafts added, {done.present} already there.")
     if done.unbuilt:
         click.echo(f"{len(done.unbuilt)} episodes are not built ({work / UNBUILT}):", err=True)
-    for unbuilt in done.unbuilt[:MAX_UNBUILT_SHOWN]:
-        click.echo(printable(f"  {unbuilt.id}: {unbuilt.reason}"), err=True)
+    for episode_id, reason in list(done.unbuilt.items())[:MAX_UNBUILT_SHOWN]:
+        click.echo(printable(f"  {episode_id}: {reason}"), err=True)
     if done.waiting or not done.added + done.present:
         raise click.exceptions.Exit(INCOMPLETE)

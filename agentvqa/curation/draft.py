@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any, Self
 
@@ -22,7 +22,7 @@ class Action:
 
     @classmethod
     def from_json(cls, value: Mapping[str, Any]) -> Self:
-        return cls(value["text"], _target_from_json(value["target"]))
+        return cls(value["text"], value["target"] and Target.from_json(value["target"]))
 
     def to_json(self) -> dict[str, Any]:
         return {"text": self.text, "target": self.target and self.target.to_json()}
@@ -69,25 +69,17 @@ class Draft:
         typed = {
             "options": tuple(value["options"]),
             "images": tuple(value["images"]),
-            "target": _target_from_json(value["target"]),
+            "target": value["target"] and Target.from_json(value["target"]),
             "acceptable": tuple(Action.from_json(action) for action in value["acceptable"]),
         }
         return cls(**{**value, **typed})
 
     def to_json(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
-            "options": list(self.options),
-            "images": list(self.images),
-            "target": self.target and self.target.to_json(),
-            "acceptable": [action.to_json() for action in self.acceptable],
-        }
+        target, acceptable = self.target, [action.to_json() for action in self.acceptable]
+        return vars(self) | {"target": target and target.to_json(), "acceptable": acceptable}
 
 
-def _target_from_json(value: Mapping[str, Any] | None) -> Target | None:
-    return None if value is None else Target.from_json(value)
-
-
-def plain(text: str) -> str:
+def normalize(text: str) -> str:
     """What is left of an option when letter case, spacing and a full stop do not count."""
     text = unicodedata.normalize("NFKC", text).casefold()
     text = POINT.sub(lambda pair: f"[{float(pair[1])}, {float(pair[2])}]", text)
@@ -103,7 +95,7 @@ def faults(draft: Draft) -> list[str]:
     found = [] if draft.question.strip() else ["The question is blank."]
     first_letter: dict[str, str] = {}
     for letter, option in zip(draft.letters, draft.options, strict=True):
-        twin = first_letter.setdefault(plain(option), letter)
+        twin = first_letter.setdefault(normalize(option), letter)
         if twin != letter:
             found.append(f"Options {twin} and {letter} are the same.")
         reasons = option_faults(draft, option, is_right=letter == draft.answer)
@@ -125,7 +117,7 @@ def option_faults(draft: Draft, option: str, *, is_right: bool) -> Iterator[str]
         elif draft.target and not _hits(points, draft.target):
             yield "is the right one, but its point is off the target"
     elif any(
-        plain(option) == plain(action.text) or _hits(points, action.target)
+        normalize(option) == normalize(action.text) or _hits(points, action.target)
         for action in draft.acceptable
     ):
         yield "is a distractor, but it is another acceptable action"

@@ -1,12 +1,16 @@
 """A draft as the record that runs, pages and releases are made from."""
 
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from agentvqa.curation.draft import Draft
 from agentvqa.data.records import Record
 from agentvqa.data.videos import Video
-from agentvqa.prompting.item_view import show
+from agentvqa.prompting.item_view import item_view
 from vqa_harness.core.errors import InputError
+from vqa_harness.core.itemset import ItemSet
 from vqa_harness.system.files import inside
 from vqa_harness.web.item_view import ItemView
 
@@ -38,9 +42,30 @@ def record_of(work: Path, draft: Draft, item_id: str, origin: str = "custom") ->
     ).with_digest()
 
 
-def shown_draft(work: Path, draft: Draft, with_target: bool) -> tuple[ItemView, str | None]:
+@dataclass(frozen=True)
+class _Part:
+    ids: Sequence[str]
+    load: Callable[[str], Record]
+
+    def read(self, indices: Sequence[int]) -> Iterator[Callable[[], Record]]:
+        return (partial(self.load, self.ids[index]) for index in indices)
+
+
+def item_set(work: Path, drafts: Mapping[str, Draft], origin: str = "custom") -> ItemSet[Record]:
+    """The drafts as items, whose ids are the keys."""
+    domains = {draft.source: draft.domain for draft in drafts.values()}
+
+    def part(source: str) -> _Part:
+        ids = [key for key, draft in drafts.items() if draft.source == source]
+        return _Part(ids, lambda key: record_of(work, drafts[key], key, origin))
+
+    sizes = {source: len(part(source).ids) for source in domains}
+    return ItemSet("all", origin, {}, domains, sizes, part)
+
+
+def draft_view(work: Path, draft: Draft, with_target: bool) -> tuple[ItemView, str | None]:
     """With why its media do not open, if so: a person must still be able to reject it."""
     try:
-        return show(record_of(work, draft, draft.id), with_target), None
+        return item_view(record_of(work, draft, draft.id), with_target), None
     except InputError as error:
         return ItemView(draft.question, draft.goal, draft.history, draft.options), str(error)

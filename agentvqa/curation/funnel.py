@@ -1,39 +1,13 @@
 """How far a work folder has come: the counts of every stage, and the words for them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentvqa.curation.duplicates import duplicate_flags
-from agentvqa.curation.review.decisions import REASONS, Standing, count_statuses
-from agentvqa.curation.screen.flags import (
-    FLAGS,
-    Flag,
-    Opinion,
-    blind_choice,
-    model_flags,
-    read_opinions,
-)
+from agentvqa.curation.decisions import REASONS, ReviewState
+from agentvqa.curation.screen.flags import FLAGS, Findings, blind_choice
 from agentvqa.curation.work import count_episodes
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What stage 3 says of the drafts as they are now, by id."""
-
-    opinions: Mapping[str, Sequence[Opinion]]
-    flags: Mapping[str, Sequence[Flag]]
-
-
-def read_findings(work: Path, standings: Mapping[str, Standing]) -> Findings:
-    drafts = [standing.draft for standing in standings.values()]
-    opinions = read_opinions(work, drafts)
-    twins = duplicate_flags(work, (d for d in drafts if standings[d.id].status != "rejected"))
-    flags = {draft.id: model_flags(draft, opinions.get(draft.id, ())) for draft in drafts}
-    for draft_id, flag in twins.items():
-        flags[draft_id].append(flag)
-    return Findings(opinions, flags)
 
 
 @dataclass(frozen=True)
@@ -62,12 +36,12 @@ class Funnel:
     disputed: int
 
 
-def count_funnel(work: Path, standings: Mapping[str, Standing], findings: Findings) -> Funnel:
-    every, status = list(standings.values()), count_statuses(standings.values())
+def count_funnel(work: Path, states: Mapping[str, ReviewState], findings: Findings) -> Funnel:
+    every, status = list(states.values()), Counter(s.status for s in states.values())
     live = [s.draft.id for s in every if s.status != "rejected"]
     opinions, kept = findings.opinions, status["kept"] + status["verified"]
-    actions = {decision.action for standing in every for decision in standing.decisions}
-    steady = [standings[key].draft for key, held in opinions.items() if blind_choice(held)]
+    actions = {decision.action for state in every for decision in state.decisions}
+    steady = [states[key].draft for key, held in opinions.items() if blind_choice(held)]
     episodes = count_episodes(work)
     return Funnel(
         stages={
@@ -100,9 +74,9 @@ def _extent(begun: bool, whole: bool) -> str:
     return "skipped" if not begun else "ran" if whole else "ran in part"
 
 
-def _is_self_verified(standing: Standing) -> bool:
-    curators = {d.by.casefold() for d in standing.decisions if d.action != "answer"}
-    return standing.status == "verified" and standing.last("answer").by.casefold() in curators
+def _is_self_verified(state: ReviewState) -> bool:
+    curators = {d.by.casefold() for d in state.decisions if d.action != "answer"}
+    return state.status == "verified" and state.last("answer").by.casefold() in curators
 
 
 def funnel_rows(funnel: Funnel) -> list[tuple[str, str, str]]:

@@ -3,26 +3,24 @@
 import re
 import shutil
 import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from agentvqa.benchmark import AGENTVQA
+from agentvqa.curation.decisions import ReviewState, read_states
 from agentvqa.curation.draft import Draft, faults
-from agentvqa.curation.draft_records import record_of
-from agentvqa.curation.duplicates import exact_key
-from agentvqa.curation.funnel import Findings, Funnel, count_funnel, funnel_rows, read_findings
-from agentvqa.curation.review.decisions import Standing, read_standings
-from agentvqa.data import rows
+from agentvqa.curation.draft_records import item_set
+from agentvqa.curation.funnel import Funnel, count_funnel, funnel_rows
+from agentvqa.curation.screen.duplicates import exact_key
+from agentvqa.curation.screen.flags import Findings, read_findings
 from vqa_harness.core.errors import InputError, some
-from vqa_harness.core.views import SOURCE
-from vqa_harness.data.releases.export import ABOUT_ORIGIN, ROWS_PER_SHARD
+from vqa_harness.data.releases.export import ABOUT_ORIGIN, write_items
 from vqa_harness.data.releases.manifest import MANIFEST, Manifest
-from vqa_harness.data.releases.writer import Shard, seal, write_shard
 from vqa_harness.data.repos import LocalRepo, checksum
-from vqa_harness.system.console import progress
 from vqa_harness.system.files import append_line, digest_of, read_log
 
 RELEASES = "releases.jsonl"
@@ -42,31 +40,25 @@ def write_release(
     `only` asks for more review than that. `drop_flagged` leaves out the flagged drafts that no
     person kept. An earlier release of this work folder in `out` is replaced, and nothing else is.
     """
-    standings = read_standings(work)
-    if origin == "demo" and any(standing.decisions for standing in standings.values()):
+    states = read_states(work)
+    if origin == "demo" and any(state.decisions for state in states.values()):
         raise InputError(f"The demo set is labelled unreviewed, but {work} holds decisions.")
     _check_replaceable(work, out, origin)
 
-    findings = read_findings(work, standings)
-    chosen, left_out = _choose(standings, findings, only, drop_flagged)
+    findings = read_findings(work, states)
+    chosen, left_out = _choose(states, findings, only, drop_flagged)
     if not chosen:
         raise InputError(f"No item is left to release ({_listed(left_out)}). Review more of them.")
-    funnel = count_funnel(work, standings, findings)
+    funnel = count_funnel(work, states, findings)
     made_by = {"command": _COMMAND, "funnel": asdict(funnel), "left_out": left_out}
-    named = _named([standing.draft for standing in chosen])
+    named = _named([state.draft for state in chosen])
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".release-", dir=out.resolve().parent) as temporary:
         staged = Path(temporary)
-        shards, media = _write_shards(work, staged, named, origin)
-        manifest = seal(
-            AGENTVQA,
-            staged,
-            shards,
-            origin=origin,
-            made_by=made_by,
-            about=f"{ABOUT_ORIGIN[origin]}\n\n{_story(funnel, findings, chosen, left_out)}",
-            other_files=media,
+        about = f"{ABOUT_ORIGIN[origin]}\n\n{_story(funnel, findings, chosen, left_out)}"
+        manifest = write_items(
+            AGENTVQA, item_set(work, named, origin), staged, made_by, about=about
         )
         episodes = {item_id: draft.id for item_id, draft in named.items()}
         noted = {"out": str(out), "manifest": checksum(staged / MANIFEST), "episodes": episodes}
@@ -76,75 +68,45 @@ def write_release(
 
 
 def _choose(
-    standings: Mapping[str, Standing], findings: Findings, only: str | None, drop_flagged: bool
-) -> tuple[list[Standing], dict[str, int]]:
+    states: Mapping[str, ReviewState], findings: Findings, only: str | None, drop_flagged: bool
+) -> tuple[list[ReviewState], dict[str, int]]:
     """The items to release, and how many are left out for each cause."""
-    chosen: dict[tuple[object, ...], Standing] = {}
+    chosen: dict[tuple[object, ...], ReviewState] = {}
     left_out = Counter[str]()
     # Of exact twins, the better reviewed one stays.
-    for standing in sorted(
-        standings.values(), key=lambda s: (s.status != "verified", not s.is_kept)
-    ):
-        draft, status = standing.draft, standing.status
+    for state in sorted(states.values(), key=lambda s: (s.status != "verified", not s.is_kept)):
+        draft, status = state.draft, state.status
         if status in ("rejected", "disputed"):
             left_out[status] += 1
-        elif (only and not standing.is_kept) or (only == "verified" and status != only):
+        elif (only and not state.is_kept) or (only == "verified" and status != only):
             left_out[f"not {only}"] += 1
         elif exact_key(draft) in chosen:
             left_out["duplicate"] += 1
-        elif drop_flagged and not standing.is_kept and findings.flags[draft.id]:
+        elif drop_flagged and not state.is_kept and findings.flags[draft.id]:
             left_out["flagged"] += 1
         elif found := faults(draft):
             raise InputError(f"{draft.id}: {found[0]} Repair or reject it with: build curate")
         else:
-            chosen[exact_key(draft)] = standing
+            chosen[exact_key(draft)] = state
     return list(chosen.values()), dict(left_out)
 
 
 def _named(drafts: Sequence[Draft]) -> dict[str, Draft]:
     """By id in the release. An episode's own id, or its place in the order, may tell its answer."""
-    by_source = defaultdict(list)
-    for draft in sorted(drafts, key=lambda draft: (draft.source, digest_of(draft.id))):
-        by_source[draft.source].append(draft)
-    for source, members in by_source.items():
-        if len(domains := sorted({draft.domain for draft in members})) > 1:
+    named: dict[str, Draft] = {}
+    shuffled = sorted(drafts, key=lambda draft: (draft.source, digest_of(draft.id)))
+    for source, group in groupby(shuffled, key=lambda draft: draft.source):
+        members = {f"{source}-{number}": draft for number, draft in enumerate(group)}
+        if len(domains := sorted({draft.domain for draft in members.values()})) > 1:
             raise InputError(
                 f"The source {source} is in {some(domains)}. Give each its own source."
             )
-    return {
-        f"{source}-{number}": draft
-        for source, members in by_source.items()
-        for number, draft in enumerate(members)
-    }
-
-
-def _write_shards(
-    work: Path, out: Path, named: Mapping[str, Draft], origin: str
-) -> tuple[list[Shard], set[str]]:
-    ids_of: dict[Shard, list[str]] = defaultdict(list)
-    for item_id, draft in named.items():
-        number = int(item_id.rpartition("-")[2]) // ROWS_PER_SHARD
-        ids_of[Shard(draft.source, draft.domain, number)].append(item_id)
-    media: set[str] = set()
-
-    def stored(ids: Sequence[str]) -> Iterator[dict[str, Any]]:
-        for item_id in ids:
-            record = record_of(work, named[item_id], item_id, origin)
-            row, files = rows.to_stored_row(record, SOURCE, out)
-            media.update(files)
-            bar.update()
-            yield row
-
-    with progress(len(named), "item") as bar:
-        for shard, ids in ids_of.items():
-            write_shard(
-                out / shard.path, stored(ids), rows.features(frame_times=False).arrow_schema
-            )
-    return list(ids_of), media
+        named |= members
+    return named
 
 
 def _story(
-    funnel: Funnel, findings: Findings, chosen: Sequence[Standing], left_out: Mapping[str, int]
+    funnel: Funnel, findings: Findings, chosen: Sequence[ReviewState], left_out: Mapping[str, int]
 ) -> str:
     released = f"{len(chosen)} released." + f" Left out: {_listed(left_out)}." * bool(left_out)
     table = [*funnel_rows(funnel), ("Release", "ran", released)]

@@ -7,46 +7,34 @@ drafts.jsonl          the items as constructed; a line never changes
 unbuilt.jsonl         the episodes that the last construction could not use, and why
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from agentvqa.curation.draft import Draft
 from vqa_harness.core.errors import InputError
-from vqa_harness.system.files import json_line, read_log, write_bytes
+from vqa_harness.system.files import read_log
+from vqa_harness.system.locks import locked
 
 EPISODES = "episodes"
 MEDIA = "media"
 PROPOSALS = "proposals.jsonl"
 DRAFTS = "drafts.jsonl"
 UNBUILT = "unbuilt.jsonl"
-_LOCK = ".episodes.lock"
 
 
 @dataclass(frozen=True)
-class Unbuilt:
-    """An episode that is not an item."""
+class Collected:
+    """Episodes made now, found from an earlier run, and given up."""
 
-    id: str
-    reason: str
+    added: int
+    present: int
+    missing: int = 0
 
 
-@contextmanager
-def adding_to(work: Path) -> Iterator[None]:
+def adding_to(work: Path) -> AbstractContextManager[None]:
     """Make the folder if need be, and be the only one to add episodes or drafts to it."""
-    try:
-        (work / EPISODES).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot use {work} as a work folder: {error.strerror}.") from None
-    try:
-        held = FileLock(work / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another command is adding to {work}. Wait for it to end.") from None
-    with held:
-        yield
+    return locked(work / EPISODES)
 
 
 def episode_files(work: Path) -> list[Path]:
@@ -71,9 +59,7 @@ def read_drafts(work: Path) -> list[Draft]:
     return drafts
 
 
-def read_unbuilt(work: Path) -> list[Unbuilt]:
-    return [Unbuilt(**value) for _, value in read_log(work / UNBUILT)]
-
-
-def write_unbuilt(work: Path, unbuilt: list[Unbuilt]) -> None:
-    write_bytes(work / UNBUILT, b"".join(json_line(asdict(entry)) for entry in unbuilt))
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """It changes when the file does."""
+    status = path.stat() if path.exists() else None
+    return status and (status.st_size, status.st_mtime_ns)

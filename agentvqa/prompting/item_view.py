@@ -16,21 +16,23 @@ from vqa_harness.media.decoding.streams import open_video, upright_image
 from vqa_harness.media.decoding.whole import frames_of
 from vqa_harness.media.frames import video_size
 from vqa_harness.system.files import replacing
-from vqa_harness.web.item_view import Clip, ItemView, stills_of
+from vqa_harness.web.item_view import ItemView, stills_of
+from vqa_harness.web.media_store import Media
 
 _MILLISECOND = Fraction(1, 1000)
 _USUAL_FPS = 30
 _VP8_OPTIONS = {"deadline": "realtime", "cpu-used": "8", "crf": "10", "b": "8M"}
 
 
-def show(record: Record, with_target: bool = False) -> ItemView:
+def item_view(record: Record, with_target: bool = False) -> ItemView:
     """Every picture whole, or the whole video."""
-    clip, size = None, record.size
+    video, size = list[Media](), record.size
     if record.video:
         with record.reading("video"):
             file = record.video.fetch()
             size = size or video_size(file)
-        clip = Clip(file, partial(_webm_copy, file, record.video.sha256))
+        copy = partial(_webm_copy, file, record.video.sha256)
+        video = [Media("video/mp4", lambda: file), Media("video/webm", copy)]
     item = requests.describe(record, PromptOptions())
     return ItemView(
         question=record.question,
@@ -40,7 +42,7 @@ def show(record: Record, with_target: bool = False) -> ItemView:
         points=item.points if item else (),
         stills=stills_of(record.decode_images()),
         frame_times=record.frame_times,
-        clip=clip,
+        video=tuple(video),
         size=size,
         target=record.target if with_target else None,
     )

@@ -94,8 +94,9 @@ def sitting():
 
 
 def curation():
-    from agentvqa.curation.decisions import Decision, Repair, read_standings
     from agentvqa.curation.desk import Desk
+
+    from agentvqa.curation.decisions import Decision, Repair, read_standings
 
     Path("logs").mkdir()
     with Path("logs/episodes.jsonl").open("w") as episodes:

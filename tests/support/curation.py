@@ -4,9 +4,8 @@ import io
 
 from PIL import Image, ImageDraw
 
+from agentvqa.curation.decisions import Decision, DecisionLog, Repair, read_states
 from agentvqa.curation.draft import Draft
-from agentvqa.curation.review.decision_log import DecisionLog
-from agentvqa.curation.review.decisions import Decision, Repair, read_standings
 from agentvqa.curation.work import DRAFTS, EPISODES
 from vqa_harness.core.target import Target
 from vqa_harness.system.files import append_line
@@ -61,12 +60,12 @@ def work_of(folder, *names):
 
 def decide(work, name, action, by="first", **fields):
     """For a repair, `fields` are the parts that change."""
-    standing = read_standings(work)[f"episode-{name}"]
+    state = read_states(work)[f"episode-{name}"]
     if action == "repair":
-        parts = {part: getattr(standing.draft, part) for part in Repair.__annotations__}
+        parts = {part: getattr(state.draft, part) for part in Repair.__annotations__}
         fields = {"repair": Repair(**parts | fields)}
-    DecisionLog(work).record(Decision(standing.draft.id, standing.content, action, by, **fields))
+    DecisionLog(work).record(Decision(state.draft.id, state.content, action, by, **fields))
 
 
 def statuses(work):
-    return {key.removeprefix("episode-"): s.status for key, s in read_standings(work).items()}
+    return {key.removeprefix("episode-"): s.status for key, s in read_states(work).items()}

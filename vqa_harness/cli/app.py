@@ -13,7 +13,7 @@ from vqa_harness.version import VERSION
 
 if TYPE_CHECKING:
     from vqa_harness.core.benchmark import Benchmark
-    from vqa_harness.web.exam.examiner import Examiner
+    from vqa_harness.web.exam.site import Examiner
 
 # Each is a module here whose `command(cli)` makes the verb.
 VERBS = ("list", "run", "score", "report", "validate", "export", "serve")

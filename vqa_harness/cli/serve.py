@@ -11,6 +11,7 @@ from vqa_harness.cli.group import INCOMPLETE
 from vqa_harness.cli.run import show_summaries
 
 USUAL_PORT = 8640
+MAX_NAME_CHARS = 80
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), help="The port on 127.0.0.1. 0 takes any free one."
@@ -18,7 +19,21 @@ port_option = click.option(
 
 
 def name_option(text: str) -> options.Options:
-    return click.option("--name", default=_login_name, show_default="your login name", help=text)
+    return click.option(
+        "--name",
+        type=_person_name,
+        default=_login_name,
+        show_default="your login name",
+        help=text,
+        metavar="NAME",
+    )
+
+
+def _person_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME_CHARS or not name.isprintable():
+        raise ValueError(f"Give a name of 1 to {MAX_NAME_CHARS} printable characters.")
+    return name
 
 
 def _login_name() -> str:
@@ -43,21 +58,21 @@ def command(cli: BenchmarkCli) -> click.Command:
     @options.json_option
     def serve(config: str, port: int | None, as_json: bool, **arguments: Any) -> None:
         """Take the exam yourself, in a browser. The same command again resumes."""
+        from vqa_harness.web.exam.exam_run import open_exam_run
         from vqa_harness.web.exam.site import Exam
-        from vqa_harness.web.exam.sitting import open_sitting
         from vqa_harness.web.server import serve_until_stopped
 
         benchmark, selection = cli.load(), cli.take_selection(arguments)
         with (
-            open_sitting(benchmark, config, selection, **arguments) as sitting,
-            Exam(sitting, cli.examiner(), arguments["skip_invalid"]).site() as site,
+            open_exam_run(benchmark, config, selection, **arguments) as run,
+            Exam(run, cli.examiner(), arguments["skip_invalid"]).site() as site,
         ):
-            click.echo(f"The answers go into {sitting.folder.path}.", err=True)
+            click.echo(f"The answers go into {run.folder.path}.", err=True)
             serve_until_stopped(site, port, USUAL_PORT)
-        if left := len(sitting.waiting()):
+        if left := len(run.waiting()):
             # A score so far would tell the person which answers were right.
             click.echo(f"Items left: {left}. The same command goes on with them.", err=True)
             sys.exit(INCOMPLETE)
-        show_summaries(benchmark, [(sitting.folder.path, sitting.summary())], as_json)
+        show_summaries(benchmark, [(run.folder.path, run.summary())], as_json)
 
     return serve

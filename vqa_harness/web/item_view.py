@@ -1,8 +1,7 @@
 """An item as people see it. It holds no id and no file name."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -15,18 +14,11 @@ from vqa_harness.web.media_store import Media, MediaStore
 
 
 @dataclass(frozen=True)
-class Clip:
-    """`as_webm` makes a copy for a browser that cannot play the file itself."""
-
-    file: Path
-    as_webm: Callable[[], Path]
-
-
-@dataclass(frozen=True)
 class ItemView:
     """`points`, a tuple for each option, and `target` are in pixels of a picture of `size`.
 
-    `target` tells the answer, so it is set only where that may be told.
+    `target` tells the answer, so it is set only where that may be told. `video` holds the file
+    and a copy for a browser that cannot play it.
     """
 
     question: str
@@ -36,16 +28,13 @@ class ItemView:
     points: tuple[tuple[tuple[float, float], ...], ...] = ()
     stills: tuple[Picture, ...] = field(default=(), repr=False)
     frame_times: tuple[float, ...] = ()
-    clip: Clip | None = None
+    video: tuple[Media, ...] = ()
     size: Size | None = None
     target: Target | None = None
 
-    def to_json(self, shelf: MediaStore) -> dict[str, Any]:
-        """What the viewer takes, with the media put on the shelf."""
-        media = [Media(still.mime, still.data) for still in self.stills]
-        if self.clip:
-            media = [Media("video/mp4", self.clip.file), Media("video/webm", self.clip.as_webm)]
-        addresses = shelf.put(*media)
+    def to_json(self, store: MediaStore) -> dict[str, Any]:
+        """What the viewer takes, with the media put in the store."""
+        addresses = store.put(*self.video or (Media(s.mime, s.data) for s in self.stills))
         return {
             "question": self.question,
             "goal": self.goal,
@@ -57,7 +46,7 @@ class ItemView:
                 for still, address in zip(self.stills, addresses, strict=False)
             ],
             "times": self.frame_times,
-            "video": addresses if self.clip else None,
+            "video": addresses if self.video else None,
             "size": self.size,
             "target": self.target and self.target.to_json(),
         }

@@ -8,9 +8,9 @@ from pathlib import Path
 from playwright.sync_api import Browser
 from playwright.sync_api import Error as BrowserError
 
-from agentvqa.curation.collect.collector import Kind, Shot, Source, Turn, others
+from agentvqa.curation.collect.collector import Capture, Kind, Sampler, Source, require
 from agentvqa.curation.collect.tabs import DEVICES, Control, Screen, Tab, chromium, first_line
-from agentvqa.curation.draft import Action, plain
+from agentvqa.curation.draft import Action, normalize
 from vqa_harness.core.errors import InputError
 
 OWN_PAGES = Path(__file__).with_name("pages")
@@ -30,26 +30,24 @@ EXAMPLE_VALUES = {
     "number": "2",
 }
 
-Question = Callable[[Turn, Tab, Screen], Shot | None]
+Question = Callable[[Sampler, Tab, Screen], Capture]
 
 
-def click(turn: Turn, tab: Tab, screen: Screen) -> Shot | None:
-    prose = set(map(plain, screen.prose))
+def click(sampler: Sampler, tab: Tab, screen: Screen) -> Capture:
+    prose = set(map(normalize, screen.prose))
     choices = [
         control
         for control in _buttons(screen)
         if not control.row
-        and plain(control.label) not in prose
+        and normalize(control.label) not in prose
         and len(_twins(screen, control)) <= MAX_TWINS
     ]
-    if not choices:
-        return None
-    control = turn.rng.choice(choices)
+    control = sampler.rng.choice(require(choices))
     goal = f"{tab.device.verb} “{control.label}”."
     return _pointing(tab, screen, [control, *_twins(screen, control)], goal)
 
 
-def click_in_row(turn: Turn, tab: Tab, screen: Screen) -> Shot | None:
+def click_in_row(sampler: Sampler, tab: Tab, screen: Screen) -> Capture:
     choices = [
         control
         for control in _buttons(screen)
@@ -58,50 +56,42 @@ def click_in_row(turn: Turn, tab: Tab, screen: Screen) -> Shot | None:
         and control.row not in (twin.row for twin in twins)
         and screen.prose.count(control.row) <= 1
     ]
-    if not choices:
-        return None
-    control = turn.rng.choice(choices)
+    control = sampler.rng.choice(require(choices))
     goal = f"{tab.device.verb} “{control.label}” for “{control.row}”."
     return _pointing(tab, screen, [control], goal)
 
 
-def next_field(turn: Turn, tab: Tab, screen: Screen) -> Shot | None:
+def next_field(sampler: Sampler, tab: Tab, screen: Screen) -> Capture:
     fields = [control for control in screen.controls if control.role == "field"]
     named = [field for field in fields if field.label]
-    if len(named) < MIN_FIELDS or not all(field.is_clear for field in fields):
-        return None
-    empty = turn.rng.choice(named)
+    require(len(named) >= MIN_FIELDS and all(field.is_clear for field in fields))
+    empty = sampler.rng.choice(named)
     for field in fields:
         value = field.value or EXAMPLE_VALUES.get(field.input_type, "Example")
         tab.call("fill", [field.number, "" if field is empty else value])
     filled = tab.screen()
-    if [c.number for c in filled.controls if c.role == "field" and not c.value] != [empty.number]:
-        return None
+    blank = [c.number for c in filled.controls if c.role == "field" and not c.value]
+    require(blank == [empty.number])
     typed = [field for field in named if field is not empty]
-    steps = enumerate(turn.rng.sample(typed, MIN_FIELDS - 1), 1)
+    steps = enumerate(sampler.rng.sample(typed, MIN_FIELDS - 1), 1)
     history = "\n".join(f"Step {step}: typed into “{field.label}”" for step, field in steps)
     return _pointing(tab, filled, [empty], "Leave no text field on this screen empty.", history)
 
 
-def count_ticked(turn: Turn, tab: Tab, screen: Screen) -> Shot | None:
+def count_ticked(sampler: Sampler, tab: Tab, screen: Screen) -> Capture:
     boxes = [control for control in screen.controls if control.role in ("checkbox", "toggle")]
-    if len(boxes) < MIN_CHECKBOXES or not all(b.is_clear and b.role == "checkbox" for b in boxes):
-        return None
+    require(len(boxes) >= MIN_CHECKBOXES and all(b.is_clear for b in boxes))
+    require(all(box.role == "checkbox" for box in boxes))
     fewest = (len(boxes) - MIN_CHECKBOXES + 1) // 2
     counts = [str(count) for count in range(fewest, fewest + MIN_CHECKBOXES + 1)]
-    answer = turn.deal(counts)
-    ticked = turn.rng.sample(boxes, int(answer))
+    answer = sampler.balanced_choice(counts)
+    ticked = sampler.rng.sample(boxes, int(answer))
     for box in boxes:
         tab.call("tick", [box.number, box in ticked])
     picture = tab.picture()
-    if tab.screen() != screen:
-        return None
-    return Shot(
-        frames=[picture],
-        question="How many check boxes and switches on this screen are on?",
-        answer=answer,
-        wrong_answers=others(counts, answer),
-    )
+    require(tab.screen() == screen)
+    question = "How many check boxes and switches on this screen are on?"
+    return Capture([picture], question, answer, counts)
 
 
 def _buttons(screen: Screen) -> list[Control]:
@@ -120,13 +110,14 @@ def _twins(screen: Screen, control: Control) -> list[Control]:
     return [
         other
         for other in screen.controls
-        if other is not control and plain(control.label) in map(plain, (other.label, *other.names))
+        if other is not control
+        and normalize(control.label) in map(normalize, (other.label, *other.names))
     ]
 
 
 def _pointing(
     tab: Tab, screen: Screen, right: Sequence[Control], goal: str, history: str = ""
-) -> Shot | None:
+) -> Capture:
     """Ask for the first of the right controls. Whatever leads where one of them does is right."""
     destinations = {control.destination for control in right}
     acceptable, elements = [], []
@@ -137,11 +128,10 @@ def _pointing(
             acceptable.append(Action(target=tab.hit_region(control, control.box)))
         else:
             acceptable.append(Action(target=tab.region(control.box)))
-    target, picture = tab.hit_region(right[0], right[0].ink), tab.picture()
+    target, picture = require(tab.hit_region(right[0], right[0].ink)), tab.picture()
     # A page that moved while it was photographed no longer matches its boxes.
-    if not target or tab.screen() != screen:
-        return None
-    return Shot(
+    require(tab.screen() == screen)
+    return Capture(
         frames=[picture],
         goal=goal,
         history=history,
@@ -161,13 +151,15 @@ class _Tabs:
         self._views = [(url, device) for url in urls for device in devices]
 
     def kind(self, question: Question) -> Kind:
-        def ask(turn: Turn) -> Shot | None:
-            is_due = turn.attempt < ATTEMPTS_ON_DUE_PAGE
-            url, device = turn.deal(self._views) if is_due else turn.rng.choice(self._views)
+        def ask(sampler: Sampler) -> Capture:
+            is_due = sampler.attempt < ATTEMPTS_ON_DUE_PAGE
+            url, device = (
+                sampler.balanced_choice(self._views) if is_due else sampler.rng.choice(self._views)
+            )
             try:
                 tab = self._tab(url, device)
-                _scroll(tab, turn.rng)
-                return question(turn, tab, tab.screen())
+                _scroll(tab, sampler.rng)
+                return question(sampler, tab, tab.screen())
             except BrowserError as error:
                 raise InputError(
                     f"Cannot collect from {url} ({first_line(error)}). Check it, or leave it out."

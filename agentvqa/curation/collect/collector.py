@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +12,7 @@ from PIL import Image
 from agentvqa.curation.draft import Action
 from agentvqa.curation.episodes.episode import Episode
 from agentvqa.curation.episodes.media import store_clip, store_frame
-from agentvqa.curation.work import EPISODES, adding_to
+from agentvqa.curation.work import EPISODES, Collected, adding_to
 from vqa_harness.core.target import Target
 from vqa_harness.system.console import progress
 from vqa_harness.system.files import append_line, digest_of, read_log
@@ -19,15 +20,29 @@ from vqa_harness.system.files import append_line, digest_of, read_log
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shot:
-    """A question and what the camera saw. With `fps` the frames are a clip."""
+class UnclearSceneError(Exception):
+    """A sampled scene has no one visible answer, so another is sampled."""
+
+
+def require(value: T | None) -> T:
+    """The value, unless it is false or empty, which rejects the scene."""
+    if not value:
+        raise UnclearSceneError
+    return value
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A question and what the camera saw. With `fps` the frames are a clip.
+
+    The `choices` that are neither the answer nor acceptable are the episode's wrong answers.
+    """
 
     frames: Sequence[Image.Image] = field(repr=False)
-    fps: int | None = None
     question: str
     answer: str = ""
-    wrong_answers: Sequence[str] = ()
+    choices: Sequence[str] = ()
+    fps: int | None = None
     goal: str = ""
     history: str = ""
     target: Target | None = None
@@ -36,7 +51,7 @@ class Shot:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Sampler:
     """The chance that goes into one episode, which is number `count` of its kind."""
 
     seed: str
@@ -44,7 +59,7 @@ class Turn:
     rng: random.Random
     attempt: int = 0
 
-    def deal(self, answers: Sequence[T]) -> T:
+    def balanced_choice(self, answers: Sequence[T]) -> T:
         """The answer to build a scene for.
 
         Each comes once in every `len(answers)` episodes of a kind, and stays through rejected
@@ -54,8 +69,8 @@ class Turn:
         return random.Random(f"{self.seed}/hand {hand}").sample(answers, len(answers))[place]
 
 
-# A kind of question. It returns None for a scene that is not clear enough, and is called again.
-Kind = Callable[[Turn], Shot | None]
+# A kind of question. After an `UnclearSceneError` it is called again.
+Kind = Callable[[Sampler], Capture]
 
 
 @dataclass(frozen=True)
@@ -64,15 +79,6 @@ class Source:
     domain: str
     kinds: Mapping[str, Kind]
     attempts: int = 2000
-
-
-@dataclass(frozen=True)
-class Collected:
-    """Episodes made now, found from an earlier run, and given up."""
-
-    added: int
-    present: int
-    missing: int = 0
 
 
 def others(answers: Sequence[str], *right: str) -> list[str]:
@@ -121,31 +127,28 @@ def _new_episode(
         kind_seed = f"{source.name}/{seed}/{kind}"
         rng = random.Random(f"{kind_seed}/{index}")
         for attempt in range(source.attempts):
-            if shot := source.kinds[kind](Turn(kind_seed, count, rng, attempt)):
-                episode = _stored(folder, shot, _id(source, seed, index), source, kind)
+            with suppress(UnclearSceneError):
+                capture = source.kinds[kind](Sampler(kind_seed, count, rng, attempt))
+                episode = _stored(folder, capture, _id(source, seed, index), source, kind)
                 if _content(episode.to_json(folder)) not in asked:
                     return episode
     return None
 
 
-def _stored(folder: Path, shot: Shot, episode_id: str, source: Source, kind: str) -> Episode:
-    width, height = shot.frames[0].size
+def _stored(folder: Path, capture: Capture, episode_id: str, source: Source, kind: str) -> Episode:
+    fields = vars(capture).copy()
+    frames, fps, choices = (fields.pop(name) for name in ("frames", "fps", "choices"))
+    right = capture.answer, *(action.text for action in capture.acceptable)
     return Episode(
         id=episode_id,
         source=source.name,
         domain=source.domain,
         kind=kind,
-        question=shot.question,
-        goal=shot.goal,
-        history=shot.history,
-        images=() if shot.fps else tuple(store_frame(folder, frame) for frame in shot.frames),
-        clip=store_clip(folder, shot.frames, shot.fps) if shot.fps else None,
-        width=width,
-        height=height,
-        answer=shot.answer,
-        target=shot.target,
-        acceptable=tuple(shot.acceptable),
-        elements=tuple(shot.elements),
-        wrong_answers=tuple(shot.wrong_answers),
-        has_points=shot.target is not None,
+        images=() if fps else tuple(store_frame(folder, frame) for frame in frames),
+        clip=store_clip(folder, frames, fps) if fps else None,
+        width=frames[0].width,
+        height=frames[0].height,
+        has_points=capture.target is not None,
+        wrong_answers=tuple(others(choices, *right)),
+        **fields,
     )

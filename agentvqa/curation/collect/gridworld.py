@@ -13,7 +13,7 @@ from minigrid.core.world_object import Ball, Box, Door, Goal, Key, Lava, Wall
 from minigrid.envs import EmptyEnv
 from PIL import Image
 
-from agentvqa.curation.collect.collector import Shot, Source, Turn, others
+from agentvqa.curation.collect.collector import Capture, Sampler, Source, others, require
 from agentvqa.curation.draft import Action
 from vqa_harness.core.target import Target
 
@@ -87,13 +87,13 @@ def new_level(rng: random.Random, *, walls: int, pools: int) -> Level:
     return level
 
 
-def first_step(turn: Turn) -> Shot | None:
-    right = [turn.deal(list(STEPS))]
-    # Not from `turn.rng`, or ties, which are harder to find, would be lost among the retries.
-    chance = random.Random(f"{turn.seed}/tie {turn.count}")
+def first_step(sampler: Sampler) -> Capture:
+    right = [sampler.balanced_choice(list(STEPS))]
+    # Not from `sampler.rng`, or ties, which are harder to find, would be lost among the retries.
+    chance = random.Random(f"{sampler.seed}/tie {sampler.count}")
     if chance.random() < TIED_SHARE:
         right.append(chance.choice(others(list(STEPS), *right)))
-    level = new_level(turn.rng, walls=7, pools=4)
+    level = new_level(sampler.rng, walls=7, pools=4)
     left = _steps_to(level, level.drop(Goal()))
     starts = []
     for cell in level.free_cells():
@@ -102,10 +102,8 @@ def first_step(turn: Turn) -> Shot | None:
         if len(open_ways) >= 3 and left[cell] >= MIN_ROUTE_STEPS:
             best = {name for name in open_ways if onward[name] == left[cell] - 1}
             starts += [cell] if best == set(right) else []
-    if not starts:
-        return None
-    level.env.agent_pos = turn.rng.choice(starts)
-    return Shot(
+    level.env.agent_pos = sampler.rng.choice(require(starts))
+    return Capture(
         frames=[level.picture()],
         goal="Reach the green square in as few steps as possible.",
         question=(
@@ -115,7 +113,7 @@ def first_step(turn: Turn) -> Shot | None:
         ),
         answer=f"Step {right[0]}",
         acceptable=[Action(f"Step {name}") for name in right[1:]],
-        wrong_answers=[f"Step {name}" for name in others(list(STEPS), *right)],
+        choices=[f"Step {name}" for name in STEPS],
     )
 
 
@@ -134,18 +132,17 @@ def _moved(cell: Cell, step: Cell) -> Cell:
     return cell[0] + step[0], cell[1] + step[1]
 
 
-def plan_outcome(turn: Turn) -> Shot | None:
-    level = new_level(turn.rng, walls=8, pools=0)
-    plan = [*turn.rng.choices(list(MOVES), weights=(4, 1, 1), k=PLAN_LENGTH - 1), "forward"]
+def plan_outcome(sampler: Sampler) -> Capture:
+    level = new_level(sampler.rng, walls=8, pools=0)
+    plan = [*sampler.rng.choices(list(MOVES), weights=(4, 1, 1), k=PLAN_LENGTH - 1), "forward"]
     mirrored = [{"turn left": "turn right", "turn right": "turn left"}.get(m, m) for m in plan]
     start, end = level.agent, _played(level, plan)
     turns = PLAN_LENGTH - plan.count("forward")
-    if turns < MIN_PLAN_TURNS or math.dist(start, end) < MIN_PLAN_CELLS:
-        return None
+    require(turns >= MIN_PLAN_TURNS and math.dist(start, end) >= MIN_PLAN_CELLS)
     # Where a player ends who swaps left and right, misses a move, or is a square out.
     slips = [mirrored, *(plan[:at] + plan[at + 1 :] for at in range(PLAN_LENGTH))]
     near = {_played(level, slip) for slip in slips} | {_moved(end, s) for s in STEPS.values()}
-    return Shot(
+    return Capture(
         frames=[level.picture()],
         question=(
             f"{AGENT} A turn is a quarter turn on the spot. Forward moves it one square, unless "
@@ -167,25 +164,22 @@ def _played(level: Level, plan: Sequence[str]) -> Cell:
     return end
 
 
-def door_key(turn: Turn) -> Shot | None:
-    level = new_level(turn.rng, walls=0, pools=2)
-    colour = turn.deal(COLOURS)
-    wall, gap = turn.rng.choice((2, SIDE_CELLS - 3)), turn.rng.randrange(1, SIDE_CELLS - 1)
-    across = turn.rng.choice((1, -1))
+def door_key(sampler: Sampler) -> Capture:
+    level = new_level(sampler.rng, walls=0, pools=2)
+    colour = sampler.balanced_choice(COLOURS)
+    wall, gap = sampler.rng.choice((2, SIDE_CELLS - 3)), sampler.rng.randrange(1, SIDE_CELLS - 1)
+    across = sampler.rng.choice((1, -1))
     for along in range(1, SIDE_CELLS - 1):
         piece = Door(colour, is_locked=True) if along == gap else Wall()
         level.env.put_obj(piece, *(wall, along)[::across])
-    if not level.is_free(level.agent):
-        return None
+    require(level.is_free(level.agent))
     cells = {(c, name): level.drop(THINGS[name](c)) for c in COLOURS for name in ("key", "ball")}
     key = cells.pop((colour, "key"))
     reach = _steps_to(level, level.agent)
     door = (wall, gap)[::across]
-    if not all(
-        any(_moved((x, y), step) in reach for step in STEPS.values()) for x, y in (key, door)
-    ):
-        return None
-    return Shot(
+    for x, y in (key, door):
+        require(any(_moved((x, y), step) in reach for step in STEPS.values()))
+    return Capture(
         frames=[level.picture()],
         goal="Open the locked door in the inner wall.",
         question=(
@@ -197,40 +191,31 @@ def door_key(turn: Turn) -> Shot | None:
     )
 
 
-def bearing(turn: Turn) -> Shot | None:
-    answer = turn.deal(list(BEARINGS))
-    level = new_level(turn.rng, walls=4, pools=2)
-    things = turn.rng.sample(list(product(COLOURS, ("key", "ball"))), 5)
+def bearing(sampler: Sampler) -> Capture:
+    answer = sampler.balanced_choice(list(BEARINGS))
+    level = new_level(sampler.rng, walls=4, pools=2)
+    things = sampler.rng.sample(list(product(COLOURS, ("key", "ball"))), 5)
     cells = [level.drop(THINGS[name](colour)) for colour, name in things]
     offset = _moved(cells[0], (-level.agent[0], -level.agent[1]))
     ahead, right = (int(axis @ offset) for axis in (level.env.dir_vec, level.env.right_vec))
     wanted = BEARINGS[answer]
-    if min(ahead * wanted[0], right * wanted[1]) < 2:
-        return None
-    return Shot(
-        frames=[level.picture()],
-        question=f"{AGENT} From the agent's point of view, where is the {' '.join(things[0])}?",
-        answer=answer,
-        wrong_answers=others(list(BEARINGS), answer),
-    )
+    require(min(ahead * wanted[0], right * wanted[1]) >= 2)
+    question = f"{AGENT} From the agent's point of view, where is the {' '.join(things[0])}?"
+    return Capture([level.picture()], question, answer, list(BEARINGS))
 
 
-def count_things(turn: Turn) -> Shot | None:
-    answer = turn.deal(COUNTS)
-    level = new_level(turn.rng, walls=3, pools=2)
-    colour, name = turn.rng.choice(COLOURS), turn.rng.choice(("key", "ball"))
+def count_things(sampler: Sampler) -> Capture:
+    answer = sampler.balanced_choice(COUNTS)
+    level = new_level(sampler.rng, walls=3, pools=2)
+    colour, name = sampler.rng.choice(COLOURS), sampler.rng.choice(("key", "ball"))
     lookalikes = [pair for pair in product(COLOURS, THINGS) if pair != (colour, name)]
-    things = [(colour, name)] * int(answer) + turn.rng.choices(
-        lookalikes, k=turn.rng.randint(12, 18)
+    things = [(colour, name)] * int(answer) + sampler.rng.choices(
+        lookalikes, k=sampler.rng.randint(12, 18)
     )
     for thing_colour, thing_name in things:
         level.drop(THINGS[thing_name](thing_colour))
-    return Shot(
-        frames=[level.picture()],
-        question=f"How many {colour} {name}s are in this level?",
-        answer=answer,
-        wrong_answers=others(COUNTS, answer),
-    )
+    question = f"How many {colour} {name}s are in this level?"
+    return Capture([level.picture()], question, answer, COUNTS)
 
 
 def _square(cell: Cell) -> Target:

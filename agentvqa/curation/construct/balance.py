@@ -1,7 +1,7 @@
-"""Keeping the right option from standing out.
+"""Keeping the right option from state out.
 
 Someone who cannot see the picture can still rank the options: by place in the list, by length, by
-how central a point is. A ledger holds how far the right option's ranks are from even so far, and
+how central a point is. A balancer tracks how far the right option's ranks are from even so far, and
 each new item takes the one of its possible option sets that evens them out. Random sets would not
 do: a target near an edge is seldom the most central point, and the others must make up for it.
 """
@@ -28,7 +28,7 @@ _WORD = re.compile(r"\w+")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
-class Ledger:
+class RankBalancer:
     """Kept for all pointing items, for all others, and for each kind of question."""
 
     def __init__(self, drafts: Sequence[Draft]) -> None:
@@ -56,7 +56,7 @@ class Ledger:
             for group in _groups(draft)
             for cell, excess in ranks.items()
         )
-        # Rounded, so that the order in which a resumed ledger was summed cannot tip a choice.
+        # Rounded, so that the order in which a resumed balancer was summed cannot tip a choice.
         return round(worsening, 6) + LOOSENESS * rng.gauss()
 
     def _enter(self, draft: Draft) -> None:

@@ -6,34 +6,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentvqa.curation.construct.balance import Ledger
+from agentvqa.curation.construct.balance import RankBalancer
 from agentvqa.curation.construct.options import UnbuildableError, candidates, right_option, stem
 from agentvqa.curation.construct.proposals import Job, Proposers, propose, read_proposals
-from agentvqa.curation.draft import Draft, plain
+from agentvqa.curation.draft import Draft, normalize
 from agentvqa.curation.episodes.episode import Episode, read_episodes
-from agentvqa.curation.work import (
-    DRAFTS,
-    Unbuilt,
-    adding_to,
-    episode_files,
-    read_drafts,
-    write_unbuilt,
-)
+from agentvqa.curation.work import DRAFTS, UNBUILT, adding_to, episode_files, read_drafts
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.limits import MAX_OPTIONS
 from vqa_harness.system.console import progress
-from vqa_harness.system.files import append_line
+from vqa_harness.system.files import append_line, json_line, write_bytes
 
 DEFAULT_OPTIONS = 4
 
 
 @dataclass(frozen=True)
 class Constructed:
-    """`waiting` counts the unbuilt episodes that lack only a model's reply."""
+    """`unbuilt` has reasons by id. `waiting` counts those that lack only a model's reply."""
 
     added: int
     present: int
-    unbuilt: Sequence[Unbuilt]
+    unbuilt: Mapping[str, str]
     waiting: int
 
 
@@ -58,7 +51,7 @@ def construct(
         waiting = _ask_models(work, episodes, stems, proposers, options) if proposers else {}
         ready = [e for e in episodes if e.id in stems and e.id not in waiting]
         proposals = read_proposals(work) if proposers else {}
-        ledger, answers, added = Ledger(drafts), _answers_by_question(episodes), 0
+        balancer, answers, added = RankBalancer(drafts), _answers_by_question(episodes), 0
         with progress(len(ready), "item") as bar:
             for episode in ready:
                 rng = random.Random(f"{seed}/{episode.id}")
@@ -71,11 +64,12 @@ def construct(
                 except UnbuildableError as error:
                     reasons[episode.id] = str(error)
                 else:
-                    append_line(work / DRAFTS, ledger.choose(sound, rng).to_json())
+                    append_line(work / DRAFTS, balancer.choose(sound, rng).to_json())
                     added += 1
                 bar.update()
-        unbuilt = [Unbuilt(*entry) for entry in {**reasons, **waiting}.items()]
-        write_unbuilt(work, unbuilt)
+        unbuilt = {**reasons, **waiting}
+        lines = (json_line({"id": key, "reason": reason}) for key, reason in unbuilt.items())
+        write_bytes(work / UNBUILT, b"".join(lines))
     return Constructed(added, len(drafts), unbuilt, len(waiting))
 
 
@@ -110,7 +104,7 @@ def _ask_models(
 
 
 def _question(episode: Episode) -> tuple[str, str, str]:
-    return episode.source, episode.kind, plain(episode.question)
+    return episode.source, episode.kind, normalize(episode.question)
 
 
 def _answers_by_question(episodes: Sequence[Episode]) -> Mapping[tuple[str, str, str], list[str]]:

@@ -1,15 +1,15 @@
 """From one episode to the sets of options that it could have, all of them sound."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from agentvqa.curation.construct.points import Pixel, Pointer, element_at
+from agentvqa.curation.construct.points import Pixel, PointSampler, element_at
 from agentvqa.curation.construct.words import mirrored, miscounts
-from agentvqa.curation.draft import BY_RULE, Action, Draft, faults, option_faults, plain
+from agentvqa.curation.draft import BY_RULE, Action, Draft, faults, normalize, option_faults
 from agentvqa.curation.episodes.episode import Episode
 from vqa_harness.core.target import Target
 from vqa_harness.core.views import POINT, points_in
@@ -97,7 +97,7 @@ def _union(targets: Sequence[Target]) -> Target:
 def right_option(episode: Episode) -> str:
     """One wording of the right option, to show to a model."""
     if target := _target(episode):
-        return _with_point(episode.answer, Pointer(episode, target, random.Random(0)).right())
+        return _with_point(episode.answer, PointSampler(episode, target, random.Random(0)).right())
     return episode.answer
 
 
@@ -123,60 +123,52 @@ def candidates(
     episodes' answers to the same question, for an episode that would otherwise have none.
     """
     target = _target(episode)
-    pointer = target and Pointer(episode, target, rng)
+    sampler = target and PointSampler(episode, target, rng)
 
     def is_wrong(option: str) -> bool:
-        clear = not pointer or all(map(pointer.is_wrong, points_in(option)))
+        clear = not sampler or all(map(sampler.is_wrong, points_in(option)))
         return clear and not any(option_faults(draft, option, is_right=False))
 
     # A model's option holds a pair where the right one does. Without a target its point could be
     # on the right thing, and no check would see it.
-    pairs = bool(pointer) if draft.has_points else bool(POINT.search(episode.answer))
+    pairs = bool(sampler) if draft.has_points else bool(POINT.search(episode.answer))
     offered = [o for o in (proposal.options if proposal else ()) if bool(POINT.search(o)) == pairs]
     proposed, given = list(filter(is_wrong, offered)), list(filter(is_wrong, episode.wrong_answers))
-    mirrors = [] if points_in(episode.answer) or pointer else mirrored(episode.answer)
+    mirrors = [] if points_in(episode.answer) or sampler else mirrored(episode.answer)
+    chosen: dict[str, str] = {}
+
+    def add(texts: Iterable[str]) -> None:
+        """Take only new, wrong options, until they are enough."""
+        for text in texts:
+            if len(chosen) < options and is_wrong(text):
+                chosen.setdefault(normalize(text), text)
+
     found: dict[frozenset[str], Draft] = {}
     for _ in range(CANDIDATES):
-        right = _with_point(episode.answer, pointer.right()) if pointer else episode.answer
-        chosen = _Options(right, options, is_wrong)
-        chosen.add(rng.sample(proposed, len(proposed)))
-        from_model = len(chosen.texts) - 1
-        chosen.add(rng.sample(given, len(given)))
-        if pointer:
-            taken = [point for option in chosen.texts for point in points_in(option)]
-            chosen.add(_with_point(episode.answer, at) for at in pointer.wrong(chosen.room, taken))
+        right = _with_point(episode.answer, sampler.right()) if sampler else episode.answer
+        chosen = {normalize(right): right}
+        add(rng.sample(proposed, len(proposed)))
+        from_model = len(chosen) - 1
+        add(rng.sample(given, len(given)))
+        if sampler:
+            taken = [point for option in chosen.values() for point in points_in(option)]
+            points = sampler.wrong(options - len(chosen), taken)
+            add(_with_point(episode.answer, point) for point in points)
         # Added to other distractors, these would mark the right option as the one with a twin.
-        elif len(chosen.texts) == 1:
-            chosen.add(miscounts(episode.answer, options, rng))
-            chosen.add(rng.sample(mirrors, len(mirrors)))
-        if len(chosen.texts) == 1 and not draft.has_points:
-            chosen.add(rng.sample(borrowed, min(len(borrowed), BORROWED_DRAWS)))
+        elif len(chosen) == 1:
+            add(miscounts(episode.answer, options, rng))
+            add(rng.sample(mirrors, len(mirrors)))
+        if len(chosen) == 1 and not draft.has_points:
+            add(rng.sample(borrowed, min(len(borrowed), BORROWED_DRAWS)))
         makers = [proposal.model] if proposal and from_model else []
-        makers += [BY_RULE] if len(chosen.texts) - 1 > from_model else []
-        found[frozenset(chosen.texts)] = replace(
+        makers += [BY_RULE] if len(chosen) - 1 > from_model else []
+        found[frozenset(chosen.values())] = replace(
             draft,
-            options=tuple(chosen.texts),
-            has_points=draft.has_points and any(map(POINT.search, chosen.texts)),
+            options=tuple(chosen.values()),
+            has_points=draft.has_points and any(map(POINT.search, chosen.values())),
             distractors_by=" + ".join(makers),
         )
     return _fullest(list(found.values()))
-
-
-class _Options:
-    """The options of one candidate, which take only new, wrong ones until they are enough."""
-
-    def __init__(self, right: str, size: int, is_wrong: Callable[[str], bool]) -> None:
-        self.texts = [right]
-        self._size, self._is_wrong = size, is_wrong
-
-    @property
-    def room(self) -> int:
-        return self._size - len(self.texts)
-
-    def add(self, options: Iterable[str]) -> None:
-        for option in options:
-            if self.room and plain(option) not in map(plain, self.texts) and self._is_wrong(option):
-                self.texts.append(option)
 
 
 def _fullest(drafts: Sequence[Draft]) -> list[Draft]:

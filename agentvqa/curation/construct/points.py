@@ -83,7 +83,7 @@ def element_at(episode: Episode, point: Point) -> Target | None:
     return min(under, key=lambda target: int(target.mask().sum()), default=None)
 
 
-class Pointer:
+class PointSampler:
     """Draws the points of one episode's options."""
 
     def __init__(self, episode: Episode, target: Target, rng: random.Random) -> None:

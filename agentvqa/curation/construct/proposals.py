@@ -8,9 +8,9 @@ from typing import Any
 
 from agentvqa.curation.construct.options import Proposal
 from agentvqa.curation.draft import Draft
+from agentvqa.curation.draft_records import record_of
 from agentvqa.curation.work import PROPOSALS
 from agentvqa.data.records import Record
-from agentvqa.data.videos import Video
 from agentvqa.prompting import requests
 from vqa_harness.core.benchmark import PromptOptions, Variant
 from vqa_harness.core.errors import InputError, RequestError
@@ -176,22 +176,13 @@ def _ask_model(
 
 
 def _record(work: Path, job: Job) -> Record:
+    """Its options are the right answers."""
     draft = job.draft
-    return Record(
-        id=draft.id,
-        source=draft.source,
-        domain=draft.domain,
-        question=draft.question,
-        options=(job.right, *(action.text for action in draft.acceptable if action.text)),
-        answer="A",
-        origin="custom",
-        episode_goal=draft.goal or "none",
-        action_history=draft.history or "none",
-        images=tuple((work / image).read_bytes() for image in draft.images),
-        video=Video.of_file(work / draft.video) if draft.video else None,
-        size=(draft.width, draft.height),
-        has_points=draft.has_points,
+    right = (job.right, *(action.text for action in draft.acceptable if action.text))
+    draft = replace(
+        draft, options=right, goal=draft.goal or "none", history=draft.history or "none"
     )
+    return record_of(work, draft, draft.id)
 
 
 def read_options(reply: str) -> list[str]:

@@ -3,10 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from agentvqa.curation.collect.collector import Collected
 from agentvqa.curation.episodes.episode import read_episodes
 from agentvqa.curation.episodes.media import copy_clip, copy_picture
-from agentvqa.curation.work import EPISODES, adding_to, episode_files
+from agentvqa.curation.work import EPISODES, Collected, adding_to, episode_files
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.system.files import append_line, read_log
 

@@ -8,9 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agentvqa.curation.draft_records import shown_draft
-from agentvqa.curation.review.decision_log import DecisionLog
-from agentvqa.curation.review.decisions import Decision, Standing
+from agentvqa.curation.decisions import Decision, DecisionLog, ReviewState
+from agentvqa.curation.draft_records import draft_view
 from vqa_harness.core.errors import InputError
 from vqa_harness.system.files import digest_of
 from vqa_harness.web.media_store import MediaStore
@@ -22,49 +21,49 @@ logger = logging.getLogger(__name__)
 def verify_site(work: Path, name: str) -> Site:
     page = _Verification(DecisionLog(work), name)
     actions = {"next": page.next, "answer": page.answer}
-    return Site(Path(__file__).with_name("pages") / "verify.js", actions, page.shelf)
+    return Site(Path(__file__).with_name("pages") / "verify.js", actions, page.media)
 
 
 class _Verification:
-    def __init__(self, desk: DecisionLog, name: str) -> None:
-        self._desk, self._name, self.shelf = desk, name, MediaStore()
+    def __init__(self, log: DecisionLog, name: str) -> None:
+        self._log, self._name, self.media = log, name, MediaStore()
 
     def next(self, body: Body) -> dict[str, Any]:
-        with self._desk.current() as standings:
-            waiting = self._waiting(standings)
-            done = sum(d.action == "answer" for s in standings.values() for d in s.decisions)
+        with self._log.current() as states:
+            waiting = self._waiting(states)
+            done = sum(d.action == "answer" for s in states.values() for d in s.decisions)
         view = {"left": len(waiting), "done": done}
         if not waiting:
             return view
         # Tickets are digests, so their order is a shuffle.
         ticket = min(waiting)
-        shown, trouble = shown_draft(self._desk.work, waiting[ticket].draft, with_target=False)
+        shown, trouble = draft_view(self._log.work, waiting[ticket].draft, with_target=False)
         if trouble:
             logger.warning("%s", trouble)
         return view | {
             "ticket": ticket,
-            "item": shown.to_json(self.shelf),
+            "item": shown.to_json(self.media),
             "trouble": bool(trouble),
         }
 
     def answer(self, body: Body) -> dict[str, Any]:
         """No letter means that no one option is right."""
         letter, note = body.optional("letter", str), (body.optional("note", str) or "").strip()
-        with self._desk.current() as standings:
-            if not (standing := self._waiting(standings).get(body.get("ticket", str))):
+        with self._log.current() as states:
+            if not (state := self._waiting(states).get(body.required("ticket", str))):
                 raise StaleError("That item has changed or been answered, so nothing was saved.")
-            draft = standing.draft
+            draft = state.draft
             if letter is not None and letter not in draft.letters:
                 raise InputError(f"Choose one of {', '.join(draft.letters)}.")
-            self._desk.record(
-                Decision(draft.id, standing.content, "answer", self._name, letter=letter, note=note)
+            self._log.record(
+                Decision(draft.id, state.content, "answer", self._name, letter=letter, note=note)
             )
         return self.next(body)
 
-    def _waiting(self, standings: Mapping[str, Standing]) -> dict[str, Standing]:
+    def _waiting(self, states: Mapping[str, ReviewState]) -> dict[str, ReviewState]:
         """By a ticket that any decision changes, and in which the key has no part."""
         return {
             digest_of([self._name, s.draft.id, s.draft.options, len(s.decisions)]): s
-            for s in standings.values()
+            for s in states.values()
             if s.status == "kept"
         }

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
 
+from agentvqa.curation.decisions import ReviewState, content_of
 from agentvqa.curation.draft import Draft
-from agentvqa.curation.review.decisions import content_of
+from agentvqa.curation.screen.duplicates import find_twins
 from vqa_harness.runs.store.folder import RunFolder
 
 SCREENING = "screening"
@@ -23,6 +24,10 @@ FLAGS = {
     "duplicate": "duplicate",
     "near": "near duplicate",
 }
+_TWIN_EVIDENCE = {
+    "duplicate": "It asks the same as {}.",
+    "near": "Its media, wording and answer are close to those of {}.",
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class Opinion:
+class ModelAnswers:
     """One model's choice with the media, and without them at each rotation of the options.
 
     Letters are the draft's own, whatever the rotation. None is a reply without a readable choice.
@@ -56,7 +61,7 @@ def screening_folders(work: Path) -> list[RunFolder]:
     return [folder for folder in folders if folder.exists]
 
 
-def read_opinions(work: Path, drafts: Iterable[Draft]) -> dict[str, list[Opinion]]:
+def read_model_answers(work: Path, drafts: Iterable[Draft]) -> dict[str, list[ModelAnswers]]:
     """By draft id, from each model that has answered it, as it is now, in every way."""
     by_asked_id = {asked_id(draft): draft for draft in drafts}
     opinions = defaultdict(list)
@@ -67,7 +72,7 @@ def read_opinions(work: Path, drafts: Iterable[Draft]) -> dict[str, list[Opinion
             count = len(draft.options)
             if key in seen and len(unseen.get(key, ())) == count:
                 blind = (_unrotated(unseen[key][steps], steps, count) for steps in range(count))
-                opinions[draft.id].append(Opinion(model, seen[key][0], tuple(blind)))
+                opinions[draft.id].append(ModelAnswers(model, seen[key][0], tuple(blind)))
     return dict(opinions)
 
 
@@ -83,13 +88,13 @@ def _unrotated(letter: str | None, steps: int, count: int) -> str | None:
     return letter and ascii_uppercase[(ascii_uppercase.index(letter) + steps) % count]
 
 
-def blind_choice(opinions: Sequence[Opinion]) -> str | None:
+def blind_choice(opinions: Sequence[ModelAnswers]) -> str | None:
     """The option that most models choose without the media, wherever it stands in the list."""
     steady = Counter(o.blind[0] for o in opinions if len(set(o.blind)) == 1)
     return next((letter for letter, count in steady.items() if 2 * count > len(opinions)), None)
 
 
-def model_flags(draft: Draft, opinions: Sequence[Opinion]) -> list[Flag]:
+def model_flags(draft: Draft, opinions: Sequence[ModelAnswers]) -> list[Flag]:
     flags = []
     if blind_choice(opinions) == draft.answer:
         sure = sum(set(opinion.blind) == {draft.answer} for opinion in opinions)
@@ -103,3 +108,21 @@ def model_flags(draft: Draft, opinions: Sequence[Opinion]) -> list[Flag]:
         kind = "easy" if letter == draft.answer else "other"
         flags.append(Flag(kind, f"All {len(opinions)} models chose {letter}."))
     return flags
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What stage 3 says of the drafts as they are now, by id."""
+
+    opinions: Mapping[str, Sequence[ModelAnswers]]
+    flags: Mapping[str, Sequence[Flag]]
+
+
+def read_findings(work: Path, states: Mapping[str, ReviewState]) -> Findings:
+    drafts = [state.draft for state in states.values()]
+    opinions = read_model_answers(work, drafts)
+    twins = find_twins(work, (d for d in drafts if states[d.id].status != "rejected"))
+    flags = {draft.id: model_flags(draft, opinions.get(draft.id, ())) for draft in drafts}
+    for draft_id, (kind, twin) in twins.items():
+        flags[draft_id].append(Flag(kind, _TWIN_EVIDENCE[kind].format(twin), twin))
+    return Findings(opinions, flags)

@@ -1,16 +1,14 @@
 """Stage 3: models answer each draft with its media and without, as ordinary runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from agentvqa.benchmark import AgentVQA
 from agentvqa.curation.construct.proposals import ONLY_FOR
-from agentvqa.curation.draft import Draft
-from agentvqa.curation.draft_records import record_of
-from agentvqa.curation.review.decisions import Standing, read_standings
+from agentvqa.curation.decisions import ReviewState, read_states
+from agentvqa.curation.draft_records import item_set
 from agentvqa.curation.screen.flags import BLIND, SCREENING, SEEING, asked_id, screening_folders
 from agentvqa.data.records import Record
 from vqa_harness.core.errors import InputError
@@ -37,13 +35,13 @@ class Screened:
 
 def screen(work: Path, specs: Sequence[str], **options: Any) -> Screened:
     """Ask for what is missing. `options` are a run's, and `max_cost` covers every model."""
-    standings = list(read_standings(work).values())
+    states = list(read_states(work).values())
     runs = [run for spec in dict.fromkeys(specs) for run in _runs_of(work, spec, specs, options)]
     shortfalls = []
     with locked(work / SCREENING):
         # Every model is checked before any is paid.
         for run, folder in runs:
-            benchmark = _Drafts(work, standings, folder)
+            benchmark = _Drafts(work, states, folder)
             arm, *others = plan_arms(benchmark, benchmark.open("all"), {}, run)
             if others:
                 raise InputError("Screening does not sweep. Give --effort one value.")
@@ -53,7 +51,7 @@ def screen(work: Path, specs: Sequence[str], **options: Any) -> Screened:
             if budget is not None:
                 elsewhere = _spent(f for f in screening_folders(work) if f != folder)
                 run = replace(run, model=replace(run.model, max_cost=max(budget - elsewhere, 0)))
-            ((_, summary),) = run_arms(_Drafts(work, standings, folder), "all", {}, run)
+            ((_, summary),) = run_arms(_Drafts(work, states, folder), "all", {}, run)
             if summary["complete"]:
                 continue
             if budget is not None and _spent(screening_folders(work)) >= budget:
@@ -89,41 +87,24 @@ def _spent(folders: Iterable[RunFolder]) -> float:
     return sum(attempt.cost or 0.0 for folder in folders for attempt in folder.log())
 
 
-@dataclass(frozen=True)
-class _Part:
-    work: Path
-    drafts: Sequence[Draft]
-    ids: Sequence[str]
-
-    def read(self, indices: Sequence[int]) -> Iterator[Callable[[], Record]]:
-        return (partial(record_of, self.work, self.drafts[i], self.ids[i]) for i in indices)
-
-
 class _Drafts(AgentVQA):
     """The benchmark, with a work folder's drafts for its items.
 
     Their identity is fixed, so a run goes on when drafts are added, repaired or rejected.
     """
 
-    def __init__(self, work: Path, standings: Sequence[Standing], folder: RunFolder) -> None:
-        self._work, self._standings, self._folder = work, standings, folder
+    def __init__(self, work: Path, states: Sequence[ReviewState], folder: RunFolder) -> None:
+        self._work, self._states, self._folder = work, states, folder
 
     def open(self, config: str, **selection: Any) -> ItemSet[Record]:
         stored = {item.id for item in self._folder.items()}
-        parts: dict[str, dict[str, Draft]] = {}
-        for standing in self._standings:
-            for draft in (*standing.earlier, standing.draft):
-                is_live = draft is standing.draft and standing.status != "rejected"
+        drafts = {}
+        for state in self._states:
+            for draft in (*state.earlier, state.draft):
+                is_live = draft is state.draft and state.status != "rejected"
                 # What the run already holds stays among its items, so its summary adds up.
                 if (key := asked_id(draft)) in stored or is_live:
-                    parts.setdefault(draft.source, {})[key] = draft
-        if not parts:
+                    drafts[key] = draft
+        if not drafts:
             raise InputError("Every draft is rejected, so there is nothing to screen.")
-        return ItemSet(
-            config,
-            "custom",
-            {},
-            {source: next(iter(drafts.values())).domain for source, drafts in parts.items()},
-            {source: len(drafts) for source, drafts in parts.items()},
-            lambda source: _Part(self._work, list(parts[source].values()), list(parts[source])),
-        )
+        return item_set(self._work, drafts)

@@ -5,21 +5,21 @@ from activevision.benchmark import ACTIVEVISION
 from activevision.exam import EXAMINER
 from tests.support.pages import client_of
 from tests.support.reports import report
+from vqa_harness.web.exam.exam_run import open_exam_run
 from vqa_harness.web.exam.site import Exam
-from vqa_harness.web.exam.sitting import open_sitting
 
 TASK = "singleton_shape_counting"
 FRESH = {"seed": 3, "per_task": 2, "difficulty": 1, "style": "scaffold"}
 
 
 @pytest.mark.slow
-def test_a_model_a_sandboxed_agent_and_a_sitting_are_paired_in_one_report(tmp_path):
+def test_a_model_a_sandboxed_agent_and_a_person_are_paired_in_one_report(tmp_path):
     runs = tmp_path / "runs"
     activevision.run(TASK, lambda request: "97", runs / "model", model_name="m", **FRESH)
     activevision.run(TASK, "agent:custom", runs / "agent", agent_command="echo 98", **FRESH)
     with (
-        open_sitting(ACTIVEVISION, TASK, FRESH, name="scripted", out=runs / "person") as sitting,
-        Exam(sitting, EXAMINER, False).site() as site,
+        open_exam_run(ACTIVEVISION, TASK, FRESH, name="scripted", out=runs / "person") as run,
+        Exam(run, EXAMINER, False).site() as site,
         client_of(site) as page,
     ):
         state = page.call("state")

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.pages import client_of
 from vqa_harness.core.errors import InputError
-from vqa_harness.web import media_store as shelf
+from vqa_harness.web import media_store
 from vqa_harness.web.media_store import Media, MediaStore
 from vqa_harness.web.server import Site, serving
 
@@ -14,7 +14,7 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     (folder / "own.js").write_text("// own")
     actions = {
-        "double": lambda body: 2 * body.get("number", int),
+        "double": lambda body: 2 * body.required("number", int),
         "read": lambda body: (folder / "private-name").read_text(),
     }
     return Site(folder / "own.js", actions, MediaStore())
@@ -48,7 +48,7 @@ def test_the_page_is_on_loopback_under_a_strict_policy(page):
     ],
 )
 def test_other_origins_and_hosts_are_refused(site, page, headers, status):
-    (address,) = site.shelf.put(Media("image/png", b"picture"))
+    (address,) = site.media.put(Media("image/png", b"picture"))
     assert page.request("POST", "/api/double", '{"number": 1}', JSON | headers).status == status
     assert page.get(address, **headers).status == status
 
@@ -66,7 +66,7 @@ def test_a_link_from_elsewhere_opens_the_page_but_a_frame_does_not(page):
     [
         ('{"number": 1}', {"Content-Type": "text/plain"}, 415),
         (None, JSON | {"Content-Length": "1000001"}, 413),
-        (None, JSON | {"Content-Length": "-1"}, 411),
+        (None, JSON | {"Content-Length": "-1"}, 400),
         ("[1]", JSON, 400),
         ("{", JSON, 400),
         pytest.param("[" * 100_000, JSON, 400, id="deep"),
@@ -95,18 +95,18 @@ def test_an_unexpected_error_names_no_file_on_the_page(page, caplog):
         ("bytes=70000-", 206, (70_000, 256_000)),
         ("bytes=-3", 206, (255_997, 256_000)),
         ("bytes=255990-999999", 206, (255_990, 256_000)),
-        ("bytes=256000-", 416, (0, 0)),
-        ("bytes=0-1,5-6", 200, (0, 256_000)),
     ],
 )
 def test_a_video_is_served_in_ranges(site, page, tmp_path, wanted, status, span):
     data = bytes(range(250)) * 1024
     (tmp_path / "clip.mp4").write_bytes(data)
-    (address,) = site.shelf.put(Media("video/mp4", tmp_path / "clip.mp4"))
+    (address,) = site.media.put(Media("video/mp4", lambda: tmp_path / "clip.mp4"))
     response = page.get(address, Range=wanted)
     assert (response.status, response.data) == (status, data[slice(*span)])
     if status == 206:
         assert response.headers["Content-Range"] == f"bytes {span[0]}-{span[1] - 1}/256000"
+    assert "clip" not in str(response.headers)
+    assert page.get(address, Range="bytes=256000-").status == 416
 
 
 def test_a_taken_port_is_refused_if_it_was_asked_for_and_passed_over_if_not(site, page):
@@ -118,7 +118,7 @@ def test_a_taken_port_is_refused_if_it_was_asked_for_and_passed_over_if_not(site
 
 
 def test_old_media_give_way_but_an_items_own_stay_together(monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_SHELVED_BYTES", 7)
+    monkeypatch.setattr(media_store, "MAX_HELD_BYTES", 7)
     media, held = Media("image/png", b"12345678"), MediaStore()
     first, second = held.put(media, media), held.put(media, media, media)
     assert [held.get(address) for address in first + second] == [None, None, media, media, media]

@@ -54,17 +54,19 @@ def export(
                 logger.info("%s already holds this export.", out)
                 return manifest
             (out / MANIFEST).unlink()
-        return _write(benchmark, items, out, made_by, skip_invalid)
+        return write_items(benchmark, items, out, made_by, skip_invalid)
 
 
-def _write(
+def write_items(
     benchmark: Benchmark[R],
     items: ItemSet[R],
     out: Path,
     made_by: Mapping[str, Any],
-    skip_invalid: bool,
+    skip_invalid: bool = False,
+    about: str = "",
 ) -> Manifest:
-    coordinates, frames = made_by["coordinates"], made_by["frames"]
+    """Write the shards and seal them. `about` opens the card, in place of an export's words."""
+    coordinates, frames = made_by.get("coordinates"), made_by.get("frames")
     schema = benchmark.features(items, frames=bool(frames)).arrow_schema
     shards, media, skipped = [], set[str](), dict[str, dict[str, str]]()
 
@@ -99,7 +101,7 @@ def _write(
                 shards.append(Shard(name, items.groups[name], number))
                 write_shard(out / shards[-1].path, rows(work), schema)
 
-    about = f"An export of `{items.config}`. {ABOUT_ORIGIN[items.origin]}"
+    about = about or f"An export of `{items.config}`. {ABOUT_ORIGIN[items.origin]}"
     if coordinates:
         about += f" Points are in the `{coordinates}` view."
     if frames:

@@ -25,9 +25,9 @@ export function button(label, key, onclick, style = "") {
   return element;
 }
 
-export function heading(title, standing, done, total) {
+export function heading(title, status, done, total) {
   document.title = byId("title").textContent = title;
-  byId("standing").textContent = standing;
+  byId("status").textContent = status;
   Object.assign(byId("progress"), { max: total || 1, value: done });
 }
 

@@ -1,1 +1,1 @@
-"""The exam that people take in a browser. Each sitting is an ordinary run folder."""
+"""The exam that people take in a browser. Each run is an ordinary run folder."""

@@ -51,8 +51,8 @@ function arrive(next, isOpening = false) {
   else ask();
 }
 
-function head(standing) {
-  heading(`${state.title}: ${state.name}`, standing, state.done, state.total);
+function head(status) {
+  heading(`${state.title}: ${state.name}`, status, state.done, state.total);
 }
 
 function welcome() {

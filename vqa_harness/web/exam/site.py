@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from vqa_harness.core.benchmark import Variant
 from vqa_harness.core.errors import InputError
@@ -18,8 +18,7 @@ from vqa_harness.runs.store.folder import small_picture
 from vqa_harness.runs.store.records import Attempt
 from vqa_harness.runs.summary_text import ORIGIN_WORDS
 from vqa_harness.system.files import digest_of
-from vqa_harness.web.exam.examiner import Examiner
-from vqa_harness.web.exam.sitting import Entry, ExamSitting
+from vqa_harness.web.exam.exam_run import Entry, ExamRun
 from vqa_harness.web.item_view import ItemView
 from vqa_harness.web.media_store import MediaStore
 from vqa_harness.web.server import Body, Site, StaleError
@@ -33,13 +32,29 @@ _SCORE = ("score", "ci_low", "ci_high", "n", "chance")
 logger = logging.getLogger(__name__)
 
 
+class Examiner(Protocol[R]):
+    """What the exam needs of a benchmark, beyond what a run does."""
+
+    def show(self, record: R, solved: bool = False) -> ItemView:
+        """The item for a person. Only when `solved` may it show where the answer lies."""
+
+    def hint(self, item: Item) -> str:
+        """How to give an answer. It depends on the answer's type, never on the answer."""
+
+    def parse_answer(self, item: Item, typed: str) -> str:
+        """What a person typed, as an answer. Raises `InputError` if it is not of the right form."""
+
+    def practice(self, record: R) -> R | None:
+        """An item of the same source or task that is not in the exam, if people need one."""
+
+
 @dataclass(frozen=True)
-class _Ready(Generic[R]):
+class _LoadedItem(Generic[R]):
     """An item with its media encoded. `picture` and `solution` are the run folder's."""
 
     record: R
     item: Item
-    shown: ItemView
+    view: ItemView
     picture: bytes | None
     solution: bytes | None
 
@@ -49,17 +64,17 @@ class _Step(Generic[R]):
     """What is on the screen. An answer must bring its `ticket`, which outlives the server."""
 
     entry: Entry[R]
-    ready: _Ready[R]
+    loaded: _LoadedItem[R]
     is_practice: bool
     ticket: str
 
 
 class Exam(Generic[R]):
-    def __init__(self, sitting: ExamSitting[R], examiner: Examiner[R], skip_invalid: bool) -> None:
-        self._sitting, self._examiner, self._skip_invalid = sitting, examiner, skip_invalid
-        self._benchmark, self._shelf = sitting.benchmark, MediaStore()
+    def __init__(self, run: ExamRun[R], examiner: Examiner[R], skip_invalid: bool) -> None:
+        self._run, self._examiner, self._skip_invalid = run, examiner, skip_invalid
+        self._benchmark, self._media = run.benchmark, MediaStore()
         self._worker = ThreadPoolExecutor(1)
-        self._ahead: dict[str, Future[_Ready[R]]] = {}
+        self._ahead: dict[str, Future[_LoadedItem[R]]] = {}
         self._step: _Step[R] | None = None
 
     @contextmanager
@@ -71,79 +86,79 @@ class Exam(Generic[R]):
             "solution": self._solution,
         }
         try:
-            yield Site(Path(__file__).with_name("exam.js"), actions, self._shelf)
+            yield Site(Path(__file__).with_name("exam.js"), actions, self._media)
         finally:
             self._worker.shutdown(cancel_futures=True)
 
     def _state(self, body: Body) -> dict[str, Any]:
-        sitting, step = self._sitting, self._current()
+        run, step = self._run, self._current()
         state = {
             "title": self._benchmark.title,
-            "name": sitting.info.model.partition(":")[2],
-            "items": ORIGIN_WORDS[sitting.info.data["origin"]],
-            "done": len(sitting.answers),
-            "total": len(sitting.answers) + len(sitting.waiting()),
-            "is_new": not (sitting.answers or sitting.practised),
+            "name": run.info.model.partition(":")[2],
+            "items": ORIGIN_WORDS[run.info.data["origin"]],
+            "done": len(run.answers),
+            "total": len(run.answers) + len(run.waiting()),
+            "is_new": not (run.answers or run.practised),
         }
         if step is None:
             return state | {"results": self._results()}
         return state | {
             "ticket": step.ticket,
             "is_practice": step.is_practice,
-            "answer_type": step.ready.item.answer_type,
-            "hint": self._examiner.hint(step.ready.item),
-            "item": step.ready.shown.to_json(self._shelf),
+            "answer_type": step.loaded.item.answer_type,
+            "hint": self._examiner.hint(step.loaded.item),
+            "item": step.loaded.view.to_json(self._media),
         }
 
     def _answer(self, body: Body) -> dict[str, Any]:
         """No answer at all is "I cannot tell", which counts as wrong."""
         step, typed = self._step_of(body), body.optional("answer", str)
-        ready = step.ready
+        loaded = step.loaded
         if typed is not None and len(typed) > MAX_ANSWER_CHARS:
-            raise InputError(self._examiner.hint(ready.item))
+            raise InputError(self._examiner.hint(loaded.item))
         reply = (
             ""
             if typed is None
-            else self._benchmark.format_answer(self._examiner.tidy(ready.item, typed))
+            else self._benchmark.format_answer(self._examiner.parse_answer(loaded.item, typed))
         )
-        milliseconds = body.get("milliseconds", int)
+        milliseconds = body.required("milliseconds", int)
         if not 0 <= milliseconds < 2**53:
             raise InputError("The request's time is not a time.")
         attempt = Attempt(
-            ready.item.id,
-            prompt=_as_prompt(ready.shown),
+            loaded.item.id,
+            prompt=_as_prompt(loaded.view),
             reply=reply,
             cost=0.0,
             seconds=milliseconds / 1000,
         )
         if step.is_practice:
-            judged = attempt.judged(self._benchmark, ready.item)
-            return {"solution": self._solved(ready.record, ready.item, judged)}
-        self._sitting.answer(ready.item, attempt, ready.picture, ready.solution)
+            judged = attempt.judged(self._benchmark, loaded.item)
+            return {"solution": self._solved(loaded.record, loaded.item, judged)}
+        self._run.answer(loaded.item, attempt, loaded.picture, loaded.solution)
         self._step = None
-        if not self._sitting.waiting():
+        if not self._run.waiting():
             logger.info("The exam is finished. Ctrl-C ends the server, and prints the score.")
         return self._state(body)
 
     def _go_on(self, body: Body) -> dict[str, Any]:
         if (step := self._step_of(body)).is_practice:
-            self._sitting.end_practice(step.entry.part_name)
+            self._run.end_practice(step.entry.part_name)
             self._step = None
         return self._state(body)
 
     def _solution(self, body: Body) -> dict[str, Any]:
-        if self._sitting.waiting():
+        if self._run.waiting():
             raise StaleError("The solutions come after the last item.")
-        attempts, number = list(self._sitting.answers.values()), body.get("number", int)
+        attempts, number = list(self._run.answers.values()), body.required("number", int)
         if not 0 <= number < len(attempts):
             raise InputError(f"There is no item {number + 1}.")
         attempt = attempts[number]
-        item = self._sitting.items[attempt.id]
-        return self._solved(self._sitting.entries[item.id].load(), item, attempt) | {"id": item.id}
+        item = self._run.items[attempt.id]
+        return self._solved(self._run.entries[item.id].load(), item, attempt) | {"id": item.id}
 
     def _solved(self, record: R, item: Item, attempt: Attempt) -> dict[str, Any]:
         return {
-            "item": self._examiner.show(record, solved=True).to_json(self._shelf),
+            "item": self._examiner.show(record, solved=True).to_json(self._media),
             "right": item.answer,
             "given": attempt.reading,
             "correct": attempt.correct,
@@ -151,7 +166,7 @@ class Exam(Generic[R]):
         }
 
     def _results(self) -> dict[str, Any]:
-        summary, attempts = self._sitting.summary(), self._sitting.answers.values()
+        summary, attempts = self._run.summary(), self._run.answers.values()
         breakdown = self._benchmark.breakdowns[0]
         return {
             **{name: summary[name] for name in _SCORE},
@@ -164,13 +179,13 @@ class Exam(Generic[R]):
 
     def _step_of(self, body: Body) -> _Step[R]:
         step = self._current()
-        if step is None or step.ticket != body.get("ticket", str):
+        if step is None or step.ticket != body.required("ticket", str):
             raise StaleError("That item already has its answer. The exam goes on here.")
         return step
 
     def _current(self) -> _Step[R] | None:
-        while self._step is None and (waiting := self._sitting.waiting()):
-            # The next item is made ready while this one is looked at.
+        while self._step is None and (waiting := self._run.waiting()):
+            # The next item is loaded while this one is looked at.
             self._ahead = {
                 entry.id: self._ahead.get(entry.id) or self._worker.submit(self._load, entry)
                 for entry in waiting[:2]
@@ -184,32 +199,32 @@ class Exam(Generic[R]):
 
     def _pass_over(self, entry: Entry[R], error: InputError) -> None:
         if isinstance(error, RowError) and self._skip_invalid:
-            self._sitting.skip(entry.id, str(error))
+            self._run.skip(entry.id, str(error))
             return
         logger.error("%s", not_skipped(error) if isinstance(error, RowError) else error)
         raise InputError("The next item does not open. The terminal that runs the server says why.")
 
-    def _step_at(self, entry: Entry[R], ready: _Ready[R]) -> _Step[R]:
-        sitting, practice = self._sitting, None
-        if entry.part_name not in sitting.practised:
-            practice = self._examiner.practice(ready.record)
+    def _step_at(self, entry: Entry[R], loaded: _LoadedItem[R]) -> _Step[R]:
+        run, practice = self._run, None
+        if entry.part_name not in run.practised:
+            practice = self._examiner.practice(loaded.record)
         if practice is not None:
-            item = self._benchmark.describe(practice, sitting.asking) or ready.item
-            ready = _Ready(practice, item, self._examiner.show(practice), None, None)
-        place = list(sitting.entries).index(entry.id)
-        info = sitting.info
+            item = self._benchmark.describe(practice, run.asking) or loaded.item
+            loaded = _LoadedItem(practice, item, self._examiner.show(practice), None, None)
+        place = list(run.entries).index(entry.id)
+        info = run.info
         ticket = digest_of([info.created, info.model, dict(info.data), place, practice is None])
-        return _Step(entry, ready, practice is not None, ticket)
+        return _Step(entry, loaded, practice is not None, ticket)
 
-    def _load(self, entry: Entry[R]) -> _Ready[R]:
-        record, variant = entry.load(), Variant(self._sitting.asking, _NO_LIMITS)
-        prepared, shown = self._benchmark.prepare(record, [variant]), self._examiner.show(record)
-        item = replace(prepared.posed[variant].item, prompt=_as_prompt(shown))
+    def _load(self, entry: Entry[R]) -> _LoadedItem[R]:
+        record, variant = entry.load(), Variant(self._run.asking, _NO_LIMITS)
+        prepared, view = self._benchmark.prepare(record, [variant]), self._examiner.show(record)
+        item = replace(prepared.posed[variant].item, prompt=_as_prompt(view))
         pictures = small_picture(prepared.picture), small_picture(prepared.solution)
-        return _Ready(record, item, shown, *pictures)
+        return _LoadedItem(record, item, view, *pictures)
 
 
-def _as_prompt(shown: ItemView) -> str:
+def _as_prompt(view: ItemView) -> str:
     """The words on the person's screen."""
-    options = "\n".join(f"{chr(ord('A') + n)}. {text}" for n, text in enumerate(shown.options))
-    return "\n\n".join(filter(None, (shown.goal, shown.history, shown.question, options)))
+    options = "\n".join(f"{chr(ord('A') + n)}. {text}" for n, text in enumerate(view.options))
+    return "\n\n".join(filter(None, (view.goal, view.history, view.question, options)))

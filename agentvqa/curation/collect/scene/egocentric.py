@@ -3,12 +3,12 @@
 import math
 import random
 from collections.abc import Sequence
-from itertools import pairwise, permutations, product
+from itertools import permutations, product
 
 import numpy as np
 from PIL import Image
 
-from agentvqa.curation.collect.collector import Shot, Source, Turn, others
+from agentvqa.curation.collect.collector import Capture, Sampler, Source, others, require
 from agentvqa.curation.collect.scene import furniture
 from agentvqa.curation.collect.scene.props import SHAPES, Look, Prop, distinct_looks, side_on
 from agentvqa.curation.collect.scene.stage import Camera, Lens, is_whole, staged
@@ -36,43 +36,31 @@ SIDES = {"left": 1, "right": -1}
 UPRIGHT = others(SHAPES, "ring")
 
 
-def order_seen(turn: Turn) -> Shot | None:
-    rng = turn.rng
+def order_seen(sampler: Sampler) -> Capture:
+    rng = sampler.rng
     cameras, (start, sweep) = _pan(rng)
     headings = [start + sweep * share + rng.uniform(-10, 10) for share in (0.2, 0.46, 0.72, 0.98)]
     props = _around(rng, distinct_looks(rng, len(headings), UPRIGHT), headings)
-    if not (frames := _film_in_order(props, cameras)):
-        return None
+    frames = _film_in_order(props, cameras)
     right, *wrong = [", ".join(order) for order in permutations(prop.name for prop in props)]
-    return Shot(
-        frames=frames,
-        fps=FPS,
-        question="In which order do the objects on the stands come into my view?",
-        answer=right,
-        wrong_answers=rng.sample(wrong, 3),
-    )
+    question = "In which order do the objects on the stands come into my view?"
+    return Capture(frames, question, right, rng.sample(wrong, 3), FPS)
 
 
-def where_now(turn: Turn) -> Shot | None:
-    rng, answer = turn.rng, turn.deal(list(BEARINGS))
+def where_now(sampler: Sampler) -> Capture:
+    rng, answer = sampler.rng, sampler.balanced_choice(list(BEARINGS))
     cameras, (start, sweep) = _pan(rng)
     headings = [start + sweep * third / 3 for third in range(4)]
     props = _around(rng, distinct_looks(rng, len(headings), UPRIGHT), headings)
-    if not (frames := _film_in_order(props, cameras)):
-        return None
+    frames = _film_in_order(props, cameras)
     bearings = [round(heading - cameras[-1].heading) % 360 for heading in headings]
     asked = props[bearings.index(BEARINGS[answer] % 360)]
-    return Shot(
-        frames=frames,
-        fps=FPS,
-        question=f"I turn on the spot. At the end of the clip, where is the {asked.name}?",
-        answer=answer,
-        wrong_answers=others(list(BEARINGS), answer),
-    )
+    question = f"I turn on the spot. At the end of the clip, where is the {asked.name}?"
+    return Capture(frames, question, answer, list(BEARINGS), FPS)
 
 
-def count_seen(turn: Turn) -> Shot | None:
-    rng, answer = turn.rng, turn.deal(COUNTS)
+def count_seen(sampler: Sampler) -> Capture:
+    rng, answer = sampler.rng, sampler.balanced_choice(COUNTS)
     cameras, (start, sweep) = _pan(rng)
     shape = rng.choice(UPRIGHT)
     looks = distinct_looks(rng, int(answer), [shape])
@@ -80,20 +68,14 @@ def count_seen(turn: Turn) -> Shot | None:
     rng.shuffle(looks)
     headings = [start + sweep * fifth / 5 + rng.uniform(-5, 5) for fifth in range(6)]
     props = _around(rng, looks, headings)
-    if not (frames := _film_in_order(props, cameras)):
-        return None
-    return Shot(
-        frames=frames,
-        fps=FPS,
-        question=f"How many {shape}s do I see in all as I look around the room?",
-        answer=answer,
-        wrong_answers=others(COUNTS, answer),
-    )
+    frames = _film_in_order(props, cameras)
+    question = f"How many {shape}s do I see in all as I look around the room?"
+    return Capture(frames, question, answer, COUNTS, FPS)
 
 
-def route(turn: Turn) -> Shot | None:
-    rng, routes = turn.rng, list(product(SIDES, repeat=2))
-    turns = turn.deal(routes)
+def route(sampler: Sampler) -> Capture:
+    rng, routes = sampler.rng, list(product(SIDES, repeat=2))
+    turns = sampler.balanced_choice(routes)
     heading = rng.choice((0.0, 90.0, 180.0, 270.0))
     at, cameras = -_step(heading, LEG_M), []
     for side in (*turns, None):
@@ -112,13 +94,8 @@ def route(turn: Turn) -> Shot | None:
     with staged(_furnished(HALL_HALF_M, props), props, LENS) as stage:
         frames = [stage.picture(camera) for camera in cameras]
     wording = {pair: f"First {pair[0]}, then {pair[1]}" for pair in routes}
-    return Shot(
-        frames=frames,
-        fps=FPS,
-        question="I make two turns on this walk. Which way do I turn?",
-        answer=wording[turns],
-        wrong_answers=others(list(wording.values()), wording[turns]),
-    )
+    question = "I make two turns on this walk. Which way do I turn?"
+    return Capture(frames, question, wording[turns], list(wording.values()), FPS)
 
 
 def _pan(rng: random.Random) -> tuple[list[Camera], tuple[float, float]]:
@@ -154,17 +131,15 @@ def _furnished(half: float, props: Sequence[Prop]) -> str:
     return furniture.room(half) + "".join(furniture.stand(*prop.at[:2]) for prop in props)
 
 
-def _film_in_order(props: Sequence[Prop], cameras: Sequence[Camera]) -> list[Image.Image] | None:
-    """The clip, if the props come into view in their order, well apart, and each is seen whole."""
+def _film_in_order(props: Sequence[Prop], cameras: Sequence[Camera]) -> list[Image.Image]:
+    """The clip. The props must come into view in their order, well apart, and be seen whole."""
     with staged(_furnished(ROOM_HALF_M, props), props, LENS) as stage:
         glimpsed, whole = np.array(
             [[(m.any(), is_whole(m)) for m in stage.masks(camera)] for camera in cameras]
         ).T
         firsts = glimpsed.argmax(axis=1)
-        if whole.sum(axis=1).min() < MIN_FRAMES_IN_VIEW or any(
-            later - earlier < MIN_FRAMES_APART for earlier, later in pairwise(firsts)
-        ):
-            return None
+        require(whole.sum(axis=1).min() >= MIN_FRAMES_IN_VIEW)
+        require(np.diff(firsts).min() >= MIN_FRAMES_APART)
         return [stage.picture(camera) for camera in cameras]
 
 

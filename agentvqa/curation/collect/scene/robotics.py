@@ -3,24 +3,16 @@
 import random
 from dataclasses import replace
 
-from agentvqa.curation.collect.collector import Shot, Source, Turn, others
+from agentvqa.curation.collect.collector import Capture, Sampler, Source, others
 from agentvqa.curation.collect.scene import furniture
 from agentvqa.curation.collect.scene.arm import ARM, BASE, BASE_CLEARANCE_M, reaching
-from agentvqa.curation.collect.scene.props import (
-    COLOURS,
-    RADIUS_M,
-    SHAPES,
-    Look,
-    Prop,
-    distinct_looks,
-)
-from agentvqa.curation.collect.scene.stage import Camera, staged
+from agentvqa.curation.collect.scene.props import COLOURS, RADIUS_M, SHAPES, Look, distinct_looks
+from agentvqa.curation.collect.scene.stage import Camera
 from agentvqa.curation.collect.scene.tabletop import (
-    LENS,
     SPACING_M,
-    TABLE,
     front_camera,
     named,
+    photograph,
     scatter,
 )
 from agentvqa.curation.draft import Action
@@ -41,33 +33,23 @@ STEPS = (FETCH, CARRY, RETURN, STOP)
 _BASE = (BASE, BASE_CLEARANCE_M)
 
 
-def grasp(turn: Turn) -> Shot | None:
-    rng = turn.rng
+def grasp(sampler: Sampler) -> Capture:
+    rng = sampler.rng
     colours, shapes = rng.sample(list(COLOURS), 3), rng.sample(SHAPES, 2)
     looks = [(colour, shape) for colour in colours for shape in shapes]
-    if not (props := scatter(rng, looks, DEPTH_M, [_BASE])):
-        return None
-    camera = _camera(rng)
-    with staged(TABLE + ARM, props, LENS, reaching(_hovering(rng))) as stage:
-        if not (masks := stage.clear_masks(camera)):
-            return None
-        regions = [Action(p.name, Target.from_mask(m)) for p, m in zip(props, masks, strict=True)]
-        return Shot(
-            frames=[stage.picture(camera)],
-            goal=f"Pick up the {props[0].name}.",
-            question="Which point lies on the object that the robot must grasp?",
-            target=regions[0].target,
-            elements=regions[1:],
-        )
+    props = scatter(rng, looks, DEPTH_M, [_BASE])
+    picture, masks = photograph(props, _camera(rng), ARM, reaching(_hovering(rng)))
+    regions = [Action(p.name, Target.from_mask(m)) for p, m in zip(props, masks, strict=True)]
+    question = "Which point lies on the object that the robot must grasp?"
+    goal = f"Pick up the {props[0].name}."
+    return Capture([picture], question, goal=goal, target=regions[0].target, elements=regions[1:])
 
 
-def next_step(turn: Turn) -> Shot | None:
-    rng, step = turn.rng, turn.deal(STEPS)
+def next_step(sampler: Sampler) -> Capture:
+    rng, step = sampler.rng, sampler.balanced_choice(STEPS)
     side = rng.choice((1, -1))
     tray = side * rng.uniform(0.25, 0.36), rng.uniform(-0.22, -0.05)
     props = scatter(rng, _lookalikes(rng), DEPTH_M, [_BASE, (tray, TRAY_CLEARANCE_M)])
-    if not props:
-        return None
     wanted = props[0].name
     hand = -side * rng.uniform(0.1, 0.3), rng.uniform(-0.12, 0.1), rng.uniform(0.17, 0.24)
     # The tray always holds something, so that a full tray alone does not mean success.
@@ -77,18 +59,11 @@ def next_step(turn: Turn) -> Shot | None:
     if holding:
         held = 0 if step == CARRY else 3 - in_tray
         props[held] = replace(props[held], at=(hand[0], hand[1], hand[2] - RADIUS_M), heading=0)
-    camera = _camera(rng)
-    setting = TABLE + ARM + furniture.tray(*tray)
-    with staged(setting, props, LENS, reaching(hand, holding=holding)) as stage:
-        if not stage.clear_masks(camera, MIN_HELD_SHARE):
-            return None
-        return Shot(
-            frames=[stage.picture(camera)],
-            goal=f"Put the {wanted} in the grey tray. Other objects may stay where they are.",
-            question="What should the robot do next?",
-            answer=step.format(wanted),
-            wrong_answers=[other.format(wanted) for other in others(STEPS, step)],
-        )
+    extra, joints = ARM + furniture.tray(*tray), reaching(hand, holding=holding)
+    picture, _ = photograph(props, _camera(rng), extra, joints, MIN_HELD_SHARE)
+    goal = f"Put the {wanted} in the grey tray. Other objects may stay where they are."
+    question, choices = "What should the robot do next?", [each.format(wanted) for each in STEPS]
+    return Capture([picture], question, step.format(wanted), choices, goal=goal)
 
 
 def _lookalikes(rng: random.Random) -> list[Look]:
@@ -100,28 +75,19 @@ def _lookalikes(rng: random.Random) -> list[Look]:
     return [(colour, shape), (colour, other_shape), (other_colour, shape), *rest]
 
 
-def what_moved(turn: Turn) -> Shot | None:
-    rng = turn.rng
-    if not (before := scatter(rng, distinct_looks(rng, 6), DEPTH_M, [_BASE])):
-        return None
+def what_moved(sampler: Sampler) -> Capture:
+    rng = sampler.rng
+    before = scatter(rng, distinct_looks(rng, 6), DEPTH_M, [_BASE])
     moved, *still = before
     taken = [_BASE, (moved.at[:2], MIN_MOVE_M), *((prop.at[:2], SPACING_M) for prop in still)]
-    if not (placed := scatter(rng, [(moved.colour, moved.shape)], DEPTH_M, taken)):
-        return None
-    camera, frames = _camera(rng), []
-    after: list[Prop] = [*placed, *still]
-    for props in (before, after):
-        with staged(TABLE + ARM, props, LENS, reaching(_hovering(rng))) as stage:
-            if not stage.clear_masks(camera):
-                return None
-            frames.append(stage.picture(camera))
-    return Shot(
-        frames=frames,
-        question="The first picture was taken before the robot acted, and the second after. "
-        "Which object did it move?",
-        answer=named(before)[0],
-        wrong_answers=named(before)[1:4],
+    placed = scatter(rng, [(moved.colour, moved.shape)], DEPTH_M, taken)
+    camera, states = _camera(rng), (before, placed + still)
+    frames = [photograph(props, camera, ARM, reaching(_hovering(rng)))[0] for props in states]
+    question = (
+        "The first picture was taken before the robot acted, and the second after. "
+        "Which object did it move?"
     )
+    return Capture(frames, question, named(before)[0], named(before)[:4])
 
 
 def _hovering(rng: random.Random) -> tuple[float, float, float]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import binary_dilation
 
+from agentvqa.curation.collect.collector import require
 from agentvqa.curation.collect.scene import no_opengl
 from agentvqa.curation.collect.scene.props import COLOURS, Prop
 from agentvqa.curation.collect.scene.shapes import numbers, planks
@@ -20,7 +21,6 @@ from agentvqa.curation.collect.scene.shapes import numbers, planks
 Mask = NDArray[np.bool_]
 
 MIN_VISIBLE_PX = 350
-MIN_VISIBLE_SHARE = 0.9
 MIN_GAP_PX = 3
 _PROP_GROUP = 1
 
@@ -112,17 +112,15 @@ class Stage:
         bodies = np.where(geoms >= 0, self._model.geom_bodyid[geoms], -1)
         return [bodies == body for body in self._bodies]
 
-    def clear_masks(self, camera: Camera, share: float = MIN_VISIBLE_SHARE) -> list[Mask] | None:
-        """The props' pixels, if each is whole, hardly hidden and touches no other."""
+    def clear_masks(self, camera: Camera, share: float) -> list[Mask]:
+        """The props' pixels. Each must be whole, show `share` of itself and touch no other."""
         whole = self.masks(camera, props_alone=True)
-        if not all(is_whole(mask) for mask in whole):
-            return None
+        require(all(map(is_whole, whole)))
         grown = [binary_dilation(mask, iterations=MIN_GAP_PX) for mask in whole]
-        if any((grown[a] & whole[b]).any() for a, b in combinations(range(len(whole)), 2)):
-            return None
+        require(not any((grown[a] & whole[b]).any() for a, b in combinations(range(len(whole)), 2)))
         seen = self.masks(camera)
-        hidden = (part.sum() < share * full.sum() for part, full in zip(seen, whole, strict=True))
-        return None if any(hidden) else seen
+        require(all(a.sum() >= share * b.sum() for a, b in zip(seen, whole, strict=True)))
+        return seen
 
     def _render(self, camera: Camera, shown: Any) -> Any:
         view = mujoco.MjvCamera()

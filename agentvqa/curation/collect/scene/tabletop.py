@@ -2,11 +2,14 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from PIL import Image
+
+from agentvqa.curation.collect.collector import UnclearSceneError
 from agentvqa.curation.collect.scene import furniture
 from agentvqa.curation.collect.scene.props import Look, Prop, side_on
-from agentvqa.curation.collect.scene.stage import Camera, Lens
+from agentvqa.curation.collect.scene.stage import Camera, Lens, Mask, staged
 
 Spot = tuple[float, float]
 
@@ -16,6 +19,7 @@ TABLE = furniture.room(2.2, -furniture.TABLE_HEIGHT_M) + furniture.table()
 VIEW_HEADING = 90
 SPACING_M = 0.16
 PLACING_TRIES = 200
+MIN_VISIBLE_SHARE = 0.9
 
 
 def front_camera(rng: random.Random, distance: float, pitch: float, height: float = 0) -> Camera:
@@ -30,7 +34,7 @@ def scatter(
     looks: Sequence[Look],
     depth: tuple[float, float] = (-0.3, 0.34),
     taken: Sequence[tuple[Spot, float]] = (),
-) -> list[Prop] | None:
+) -> list[Prop]:
     """Put props on the table, apart, and outside the circles (centre, radius) that are taken."""
     props: list[Prop] = []
     circles = list(taken)
@@ -41,7 +45,20 @@ def scatter(
             circles.append((spot, SPACING_M))
             if len(props) == len(looks):
                 return props
-    return None
+    raise UnclearSceneError
+
+
+def photograph(
+    props: Sequence[Prop],
+    camera: Camera,
+    extra: str = "",
+    joints: Mapping[str, float] | None = None,
+    visible_share: float = MIN_VISIBLE_SHARE,
+) -> tuple[Image.Image, list[Mask]]:
+    """The table with the props and the `extra` MJCF, and the pixels of each prop."""
+    with staged(TABLE + extra, props, LENS, joints) as stage:
+        masks = stage.clear_masks(camera, visible_share)
+        return stage.picture(camera), masks
 
 
 def named(props: Sequence[Prop]) -> list[str]:

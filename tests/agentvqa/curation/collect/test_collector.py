@@ -2,27 +2,26 @@ from collections import Counter
 
 from PIL import Image
 
-from agentvqa.curation.collect.collector import Collected, Shot, Source, collect, others
+from agentvqa.curation.collect.collector import Capture, Collected, Source, collect, require
 from agentvqa.curation.episodes.episode import read_episodes
 
 SHADES = ("black", "grey", "white")
 
 
-def shade(turn):
-    answer = turn.deal(SHADES)
+def shade(sampler):
+    answer = sampler.balanced_choice(SHADES)
     # Scenes for one answer are far harder to find, which must not make it rarer.
-    if answer == "grey" and turn.rng.random() < 0.95:
-        return None
-    return Shot(
+    require(answer != "grey" or sampler.rng.random() >= 0.95)
+    return Capture(
         frames=[Image.new("RGB", (16, 16), answer)],
-        question=f"Which shade is swatch {turn.rng.randrange(10**6)}?",
+        question=f"Which shade is swatch {sampler.rng.randrange(10**6)}?",
         answer=answer,
-        wrong_answers=others(SHADES, answer),
+        choices=SHADES,
     )
 
 
-def always_the_same(turn):
-    return Shot(frames=[Image.new("RGB", (16, 16))], question="Is it dark?", answer="Yes")
+def always_the_same(sampler):
+    return Capture(frames=[Image.new("RGB", (16, 16))], question="Is it dark?", answer="Yes")
 
 
 def collected(work, count, seed=0, **kinds):

@@ -3,6 +3,7 @@
 import math
 import random
 import re
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from PIL import Image
 from scipy.ndimage import binary_erosion, label
 
 from agentvqa.cli import collect as commands_collect
-from agentvqa.curation.collect.collector import Turn
+from agentvqa.curation.collect.collector import Sampler, UnclearSceneError
 from agentvqa.curation.episodes.episode import read_episodes
 from vqa_harness.media.frames import sample_frames
 
@@ -150,9 +151,12 @@ def test_left_and_right_are_those_of_someone_on_the_chair():
     # Opposite the camera, left is the picture's right. On its left, left is up the picture.
     leftward = dict(zip(sorted(SEATS), [(0, -1), (1, 0), (0, 1)], strict=True))
     for count in range(6):
-        turn = Turn("seats", count, random.Random(count))
-        shot = next(filter(None, (viewpoint(turn) for _ in range(2000))))
-        seat, side = turn.deal([(seat, side) for seat in SEATS for side in (1, -1)])
+        sampler = Sampler("seats", count, random.Random(count))
+        shot = None
+        while not shot:
+            with suppress(UnclearSceneError):
+                shot = viewpoint(sampler)
+        seat, side = sampler.balanced_choice([(seat, side) for seat in SEATS for side in (1, -1)])
         reach = {
             colour: side * np.dot(middle, leftward[seat])
             for colour in HUES

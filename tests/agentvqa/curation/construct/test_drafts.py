@@ -9,8 +9,9 @@ from PIL import Image
 from agentvqa.cli import collect as commands_collect
 from agentvqa.curation.construct.drafts import construct
 from agentvqa.curation.construct.words import mirrored, miscounts
-from agentvqa.curation.work import DRAFTS, read_unbuilt
+from agentvqa.curation.work import DRAFTS
 from benchmarks.blind_guessing import STRATEGIES, edges
+from tests.support.commands import lines_of
 from tests.support.episodes import SIZE, drafts_of, episode_file, work_with, wrong_options
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.views import VIEWS, points_in
@@ -132,9 +133,9 @@ def test_pairs_can_be_declared_not_to_be_pixels(tmp_path):
 )
 def test_an_episode_that_cannot_be_an_item_is_listed_with_its_reason(tmp_path, row, reason):
     drafts = drafts_of(tmp_path, row | {"id": "bad"}, {"id": "good", "kind": "n", "answer": 3})
-    [unbuilt] = read_unbuilt(tmp_path / "work")
-    assert ([draft.id for draft in drafts], unbuilt.id) == (["good"], "bad")
-    assert reason in unbuilt.reason
+    [unbuilt] = lines_of(tmp_path / "work/unbuilt.jsonl")
+    assert ([draft.id for draft in drafts], unbuilt["id"]) == (["good"], "bad")
+    assert reason in unbuilt["reason"]
 
 
 def test_a_construction_that_was_cut_off_ends_as_an_unbroken_one(tmp_path):

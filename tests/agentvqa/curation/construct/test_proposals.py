@@ -5,7 +5,8 @@ from click.testing import CliRunner
 
 from agentvqa.cli.collect import construct
 from agentvqa.curation.construct.proposals import open_proposers, read_options
-from agentvqa.curation.work import read_drafts, read_unbuilt
+from agentvqa.curation.work import read_drafts
+from tests.support.commands import lines_of
 from tests.support.episodes import SIZE, work_with, wrong_options
 from tests.support.openai_api import Fault, Say, images_of, openai_server, script, text_of
 from vqa_harness.core.errors import InputError
@@ -80,12 +81,12 @@ def test_a_budget_stops_the_asking_and_no_reply_is_paid_for_twice(tmp_path):
     with openai_server(Say(GOOD, output_tokens=1000)) as server:
         stopped = run(work, server, "one", more=[*dollar_each, "--max-cost", "2"])
         assert (stopped.exit_code, len(read_drafts(work))) == (1, 2)
-        assert "budget" in read_unbuilt(work)[0].reason
+        assert "budget" in lines_of(work / "unbuilt.jsonl")[0]["reason"]
         run(work, server, "one", more=[*dollar_each, "--max-cost", "2"])
         assert len(server.requests) == 2
         done = run(work, server, "one", more=[*dollar_each, "--max-cost", "9"])
     assert (done.exit_code, len(read_drafts(work)), len(server.requests)) == (0, 4, 4)
-    assert read_unbuilt(work) == []
+    assert lines_of(work / "unbuilt.jsonl") == []
 
 
 def test_a_failed_request_is_asked_again_on_the_next_start(tmp_path):

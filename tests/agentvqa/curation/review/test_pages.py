@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from agentvqa.curation.review.decisions import read_standings
+from agentvqa.curation.decisions import read_states
 from tests.support.commands import invoke, lines_of
 from tests.support.curation import POINTING, SIZE, add_draft, decide, statuses
 from tests.support.pages import browser_page, running
@@ -79,7 +79,7 @@ def test_both_stages_go_on_after_their_server_is_killed(tmp_path):
             press(page, "k", then="No item is undecided")
 
         def answer_one():
-            left = int(page.locator("#standing").inner_text().split()[-2])
+            left = int(page.locator("#status").inner_text().split()[-2])
             assert page.locator(".target, .mark.right, .option.good").count() == 0
             letter = "c" if "miskeyed" in page.locator("#panel").inner_text() else "b"
             press(page, letter, "Enter", then=f"{left - 1} left")
@@ -102,7 +102,7 @@ def test_both_stages_go_on_after_their_server_is_killed(tmp_path):
 
     verified = dict.fromkeys(("plain", "point", "miskeyed"), "verified")
     assert statuses(work) == verified | {"easy": "rejected"}
-    point = read_standings(work)["episode-point"].draft
+    point = read_states(work)["episode-point"].draft
     assert (point.question, point.options[0]) == ("What is point? Look closely.", "Tap [200, 120]")
     assert len(lines_of(work / "decisions.jsonl")) == 11
     done = invoke("agentvqa", "build", "release", work, "--out", tmp_path / "out")

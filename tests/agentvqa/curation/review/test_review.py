@@ -6,8 +6,8 @@ import json
 import pytest
 from PIL import ExifTags, Image
 
+from agentvqa.curation.decisions import REASONS, read_states
 from agentvqa.curation.review.curate import curate_site
-from agentvqa.curation.review.decisions import REASONS, read_standings
 from agentvqa.curation.review.verify import verify_site
 from tests.support.commands import invoke, lines_of
 from tests.support.curation import POINTING, add_draft, decide, scene, statuses, work_of
@@ -88,6 +88,7 @@ def test_an_unsound_repair_is_refused_with_its_fault(tmp_path, change, message):
 def test_a_rejection_needs_a_reason(tmp_path):
     with client_of(curate_site(work_of(tmp_path, "one"), "first")) as page:
         view = page.call("item")
+        assert list(view["reasons"])[:2] == ["easy", "blind"]
         assert "lacks its reason" in send(page, view, "reject", 400)["error"]
         assert "Unknown reason" in send(page, view, "reject", 400, reason="whim")["error"]
 
@@ -144,25 +145,25 @@ def test_a_picture_arrives_upright_and_without_its_metadata(tmp_path):
 def test_a_disagreement_or_a_repair_sends_an_item_round_again(tmp_path):
     work = work_of(tmp_path, "one")
     with (
-        client_of(curate_site(work, "first")) as desk,
+        client_of(curate_site(work, "first")) as curating,
         client_of(verify_site(work, "second")) as exam,
     ):
         assert exam.call("next")["left"] == 0
-        send(desk, desk.call("item"), "keep")
+        send(curating, curating.call("item"), "keep")
         first = exam.call("next")["ticket"]
         exam.call("answer", 400, ticket=first, letter="D")
         exam.call("answer", ticket=first, note="Two are right")
-        view = desk.call("item")
+        view = curating.call("item")
         assert (view["status"], view["decisions"][-1]["note"]) == ("disputed", "Two are right")
 
-        send(desk, view, "keep")
+        send(curating, view, "keep")
         exam.call("answer", 409, ticket=first, letter="B")
         exam.call("answer", ticket=exam.call("next")["ticket"], letter="B")
         assert statuses(work) == {"one": "verified"}
 
-        view = send(desk, desk.call("item", queue="all"), "repair", answer="C")
+        view = send(curating, curating.call("item", queue="all"), "repair", answer="C")
         assert (view["status"], exam.call("next")["left"]) == ("open", 0)
-        send(desk, view, "keep")
+        send(curating, view, "keep")
         assert exam.call("next")["left"] == 1
 
 
@@ -181,6 +182,6 @@ def test_a_cut_off_last_line_is_mended_and_a_later_format_is_refused(tmp_path):
     decide(work, "one", "keep")
     log.write_text(log.read_text() + '{"format_version": 1, "id": "epi')
     decide(work, "two", "keep")
-    assert [len(standing.decisions) for standing in read_standings(work).values()] == [1, 1]
+    assert [len(state.decisions) for state in read_states(work).values()] == [1, 1]
     log.write_text(log.read_text().replace('"format_version": 1', '"format_version": 2'))
     assert "line 1 has format version 2" in invoke("agentvqa", "build", "status", work).stderr

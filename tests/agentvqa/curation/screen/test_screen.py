@@ -4,9 +4,9 @@ import re
 import pytest
 from PIL import ImageDraw
 
-from agentvqa.curation.funnel import read_findings
+from agentvqa.curation.decisions import read_states
 from agentvqa.curation.release import write_release
-from agentvqa.curation.review.decisions import read_standings
+from agentvqa.curation.screen.flags import read_findings
 from tests.support.commands import invoke
 from tests.support.curation import POINTING, add_draft, decide, scene, work_of
 from tests.support.openai_api import BAD_KEY, Fault, images_of, openai_server, text_of
@@ -21,7 +21,7 @@ def screen(work, server, *options):
 
 
 def flags_of(work):
-    flags = read_findings(work, read_standings(work)).flags
+    flags = read_findings(work, read_states(work)).flags
     return {key.removeprefix("episode-"): [f.kind for f in found] for key, found in flags.items()}
 
 

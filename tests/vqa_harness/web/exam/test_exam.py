@@ -22,8 +22,8 @@ from tests.support.videos import make_video
 from vqa_harness.core.benchmark import PromptOptions
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import row_error
+from vqa_harness.web.exam.exam_run import open_exam_run
 from vqa_harness.web.exam.site import Exam
-from vqa_harness.web.exam.sitting import open_sitting
 
 TASK = "singleton_shape_counting"
 FRESH = {"seed": 3, "per_task": 2, "difficulty": 1, "style": "scaffold"}
@@ -32,8 +32,8 @@ FRESH = {"seed": 3, "per_task": 2, "difficulty": 1, "style": "scaffold"}
 @contextmanager
 def exam_page(benchmark, examiner, config, selection, name="first", skip_invalid=False, **options):
     with (
-        open_sitting(benchmark, config, selection, name=name, **options) as sitting,
-        Exam(sitting, examiner, skip_invalid).site() as site,
+        open_exam_run(benchmark, config, selection, name=name, **options) as run,
+        Exam(run, examiner, skip_invalid).site() as site,
         client_of(site) as page,
     ):
         yield page
@@ -76,7 +76,7 @@ def sit(page, text="B"):
     return items, state
 
 
-def test_a_sitting_outlives_its_server_and_is_an_ordinary_run(choices, tmp_path):
+def test_an_exam_outlives_its_server_and_is_an_ordinary_run(choices, tmp_path):
     with choices() as page:
         first = page.call("state")
         second = answer(page, first, "B", milliseconds=4250)
@@ -228,12 +228,13 @@ def record():
     ],
 )
 def test_what_people_type_is_read_as_they_mean_it_or_sent_back(record, task, typed, expected):
-    item = ACTIVEVISION.describe(replace(record, task=task), PromptOptions())
+    item = ACTIVEVISION.describe(record, PromptOptions())
+    item = replace(item, answer_type=activevision.TASKS[task].answer_type)
     if expected is None:
         with pytest.raises(InputError, match=r"^Type "):
-            ACTIVEVISION_EXAMINER.tidy(item, typed)
+            ACTIVEVISION_EXAMINER.parse_answer(item, typed)
     else:
-        reply = ACTIVEVISION.format_answer(ACTIVEVISION_EXAMINER.tidy(item, typed))
+        reply = ACTIVEVISION.format_answer(ACTIVEVISION_EXAMINER.parse_answer(item, typed))
         verdict = ACTIVEVISION.judge(replace(item, answer=expected), reply)
         assert (verdict.correct, verdict.official) == (True, True)
 

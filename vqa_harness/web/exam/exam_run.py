@@ -1,4 +1,4 @@
-"""One person's sitting: the order of the items, and the run folder that holds the answers."""
+"""One person's run of the exam: the items' order, and the run folder that holds the answers."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,6 @@ from vqa_harness.runs.plan import data_of, default_folder, settings_of, stored_s
 from vqa_harness.runs.store.folder import RunFolder
 from vqa_harness.runs.store.records import Attempt, RunInfo
 from vqa_harness.system.files import append_line, digest_of, read_log
-from vqa_harness.web.people import person_name
 
 R = TypeVar("R")
 
@@ -39,7 +38,7 @@ class Entry(Generic[R]):
         return next(self.part.read([self.index]))()
 
 
-class ExamSitting(Generic[R]):
+class ExamRun(Generic[R]):
     """`answers` holds the attempts by id, in the order in which they were made."""
 
     def __init__(
@@ -89,7 +88,7 @@ class ExamSitting(Generic[R]):
 
 
 @contextmanager
-def open_sitting(
+def open_exam_run(
     benchmark: Benchmark[R],
     config: str,
     selection: Mapping[str, Any],
@@ -99,9 +98,9 @@ def open_sitting(
     limit: int | None = None,
     sample_seed: int = 0,
     skip_invalid: bool = False,
-) -> Iterator[ExamSitting[R]]:
-    """Start a sitting or resume it. It has the items of a run with the same options."""
-    model = ModelSettings(f"human:{person_name(name)}")
+) -> Iterator[ExamRun[R]]:
+    """Start the exam or resume it. It has the items of a model's run with the same options."""
+    model = ModelSettings(f"human:{name}")
     limit = None if limit is None else whole_number("limit", limit, 1)
     items = benchmark.open(config, **selection)
     lacking = items.lacking(skip_invalid)
@@ -119,8 +118,8 @@ def open_sitting(
     with folder.locked():
         if not folder.check(info):
             (folder.path / PRACTICE).unlink(missing_ok=True)
-        sitting = ExamSitting(benchmark, folder, folder.begin(info), chosen)
+        run = ExamRun(benchmark, folder, folder.begin(info), chosen)
         try:
-            yield sitting
+            yield run
         finally:
-            sitting.summary()
+            run.summary()

@@ -1,17 +1,19 @@
 """What people decided in stages 4 and 5: an append-only log, and where it leaves each item."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from agentvqa.curation.draft import Draft
-from agentvqa.curation.work import read_drafts
+from filelock import FileLock
+
+from agentvqa.curation.draft import Draft, faults
+from agentvqa.curation.work import DRAFTS, read_drafts, stamp_of
 from vqa_harness.core.errors import InputError
-from vqa_harness.system.files import digest_of, read_log
+from vqa_harness.system.files import append_line, digest_of, read_log
 from vqa_harness.system.schemas import check_stored
 
 DECISIONS = "decisions.jsonl"
@@ -78,7 +80,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ReviewState:
     """A draft with its repairs made. `earlier` holds what it was before each of them."""
 
     draft: Draft
@@ -102,7 +104,7 @@ class Standing:
         in_turn = decision.action != "answer" or self.status == "kept"
         return decision.content == self.content and in_turn
 
-    def after(self, decision: Decision) -> "Standing":
+    def after(self, decision: Decision) -> "ReviewState":
         noted = replace(self, decisions=(*self.decisions, decision))
         if decision.repair:
             draft, earlier = decision.repair.of(self.draft), (*self.earlier, self.draft)
@@ -120,28 +122,54 @@ def content_of(draft: Draft) -> str:
     return digest_of(draft.to_json())[:CONTENT_DIGITS]
 
 
-def read_decisions(work: Path) -> list[Decision]:
-    decisions = []
+def replay(work: Path) -> dict[str, ReviewState]:
+    """Where the log leaves each draft, by id and in the order of the drafts."""
+    states = {draft.id: ReviewState(draft) for draft in read_drafts(work)}
     for number, value in read_log(work / DECISIONS):
         check_stored("decision", value, f"{work / DECISIONS}, line {number}", FORMAT_VERSION)
-        decisions.append(Decision.from_json(value))
-    return decisions
+        decision = Decision.from_json(value)
+        if (state := states.get(decision.id)) and state.takes(decision):
+            states[decision.id] = state.after(decision)
+    return states
 
 
-def replay(drafts: Iterable[Draft], decisions: Iterable[Decision]) -> dict[str, Standing]:
-    standings = {draft.id: Standing(draft) for draft in drafts}
-    for decision in decisions:
-        if (standing := standings.get(decision.id)) and standing.takes(decision):
-            standings[decision.id] = standing.after(decision)
-    return standings
-
-
-def read_standings(work: Path) -> dict[str, Standing]:
-    """By id, in the order of the drafts."""
-    if not (drafts := read_drafts(work)):
+def read_states(work: Path) -> dict[str, ReviewState]:
+    """As `replay`, for the stages that need drafts."""
+    if not (states := replay(work)):
         raise InputError(f"{work} holds no drafts. Make them with: agentvqa build construct")
-    return replay(drafts, read_decisions(work))
+    return states
 
 
-def count_statuses(standings: Iterable[Standing]) -> Counter[str]:
-    return Counter(standing.status for standing in standings)
+class DecisionLog:
+    """Records decisions, for pages and servers that may share one work folder."""
+
+    def __init__(self, work: Path) -> None:
+        self.work = work
+        self._lock = FileLock(work / ".decisions.lock")
+        self._stamp = self._files_stamp()
+        self._states = read_states(work)
+
+    @contextmanager
+    def current(self) -> Iterator[Mapping[str, ReviewState]]:
+        """The states with all that others have added. No one else decides during the block."""
+        with self._lock:
+            if (stamp := self._files_stamp()) != self._stamp:
+                self._states, self._stamp = read_states(self.work), stamp
+            yield self._states
+
+    def record(self, decision: Decision) -> None:
+        """On disk when this returns. An unsound item can be neither kept nor made by a repair."""
+        with self.current():
+            before = self._states[decision.id]
+            after = before.after(decision)
+            if decision.action in ("keep", "repair") and (found := faults(after.draft)):
+                raise InputError("\n".join(found))
+            if decision.repair and after.draft == before.draft:
+                raise InputError("Nothing has changed.")
+            check_stored("decision", decision.to_json(), "The decision", FORMAT_VERSION)
+            append_line(self.work / DECISIONS, decision.to_json())
+            self._states[decision.id] = after
+            self._stamp = (self._stamp[0], self._files_stamp()[1])
+
+    def _files_stamp(self) -> tuple[object, object]:
+        return stamp_of(self.work / DRAFTS), stamp_of(self.work / DECISIONS)
