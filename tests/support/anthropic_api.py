@@ -74,11 +74,18 @@ def events_of(say, body=None):
         events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
         events.append({"type": "content_block_stop", "index": index})
     details = {"thinking_tokens": say.reasoning_tokens}
-    stop = "tool_use" if say.calls and say.ending == "done" else _STOP_REASONS[say.ending]
+    stop = (
+        "tool_use"
+        if say.calls and say.ending == "done"
+        else _STOP_REASONS.get(say.ending, say.ending)
+    )
     end = {
         "type": "message_delta",
         "delta": {"stop_reason": stop, "stop_sequence": None},
-        "usage": {"output_tokens": say.output_tokens, "output_tokens_details": details},
+        "usage": {
+            "output_tokens": say.bad_count or say.output_tokens,
+            "output_tokens_details": details,
+        },
     }
     return [*events, end, {"type": "message_stop"}]
 

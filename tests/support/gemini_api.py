@@ -23,7 +23,8 @@ _STATUSES = {
     429: "RESOURCE_EXHAUSTED",
     503: "UNAVAILABLE",
 }
-_FINISH_REASONS = {"done": "STOP", "cut": "MAX_TOKENS", "refused": "SAFETY"}
+# Gemini has no mark for a model's own refusal.
+_FINISH_REASONS = {"done": "STOP", "cut": "MAX_TOKENS", "refused": "STOP", "filtered": "SAFETY"}
 
 
 def _error(status, message, details=()):
@@ -174,7 +175,7 @@ class _Handler(ApiHandler):
     def answer(self, say, body):
         parts = [{"text": say.reasoning, "thought": True}] if say.reasoning else []
         parts += [{"text": say.text}] if say.text else []
-        ending = {"finishReason": _FINISH_REASONS[say.ending]}
+        ending = {"finishReason": _FINISH_REASONS.get(say.ending, say.ending)}
         calls = [{"functionCall": {"name": name, "args": args}} for name, args in say.calls]
         if raw := [args for _, args in say.calls if isinstance(args, str)]:
             ending = {"finishReason": "MALFORMED_FUNCTION_CALL", "finishMessage": raw[0]}
@@ -194,6 +195,7 @@ class _Handler(ApiHandler):
         }
         candidate = {"content": content, **ending}
         counts = {name: count for name, count in usage.items() if count}
+        counts = dict.fromkeys(usage, say.bad_count) if say.bad_count else counts
         self.send(200, {"candidates": [candidate], "usageMetadata": counts})
 
     def error_body(self, fault):

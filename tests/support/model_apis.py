@@ -24,8 +24,9 @@ from tests.support import loopback
 
 @dataclass(frozen=True)
 class Say:
-    """A reply. `ending` is "done", "cut" or "refused"; the counts are as `Usage` means them.
+    """A reply. The counts are as `Usage` means them, unless `bad_count` takes their place.
 
+    `ending` is "done", "cut", "refused", "filtered", or any other word to send as it is.
     `calls` holds a name and arguments (an object, or raw text) for each tool call.
     """
 
@@ -37,6 +38,7 @@ class Say:
     reasoning_tokens: int = 0
     cached_tokens: int = 0
     cache_write_tokens: int = 0
+    bad_count: object = None
     calls: tuple = ()
     delay: float = 0.0
 

@@ -29,6 +29,8 @@ BAD_KEY = Fault(401, "Incorrect API key provided.", "invalid_api_key")
 UNKNOWN_MODEL = Fault(404, "The model `x` does not exist.", "model_not_found")
 
 
+_FINISH_REASONS = {"done": "stop", "refused": "stop", "cut": "length", "filtered": "content_filter"}
+_INCOMPLETE = {"cut": "max_output_tokens", "filtered": "content_filter"}
 _CHAT_ONLY = {"messages", "max_tokens", "max_completion_tokens", "reasoning_effort", "seed"}
 
 
@@ -71,7 +73,7 @@ def _usage(say, sent, written):
     cache = {"cached_tokens": say.cached_tokens, "cache_write_tokens": say.cache_write_tokens}
     return {
         sent: say.input_tokens,
-        written: say.output_tokens,
+        written: say.bad_count or say.output_tokens,
         "total_tokens": say.input_tokens + say.output_tokens,
         f"{sent}_details": cache,
         f"{written}_details": {"reasoning_tokens": say.reasoning_tokens},
@@ -158,7 +160,8 @@ class _Handler(ApiHandler):
             message["tool_calls"] = [
                 {"id": name, "type": "function", "function": call} for name, call in calls.items()
             ]
-        finish = "length" if say.ending == "cut" else "tool_calls" if calls else "stop"
+        finish = _FINISH_REASONS.get(say.ending, say.ending)
+        finish = "tool_calls" if calls and finish == "stop" else finish
         return {
             "object": "chat.completion",
             "created": 1,
@@ -180,12 +183,13 @@ class _Handler(ApiHandler):
         reasoning = {"id": f"rs_{len(output)}", "type": "reasoning", "summary": summary}
         if "reasoning.encrypted_content" in body.get("include", ()):
             reasoning["encrypted_content"] = signature(output)
-        cut = say.ending == "cut"
+        cut = _INCOMPLETE.get(say.ending)
+        status = "completed" if say.ending in ("done", "refused") else say.ending
         return {
             "object": "response",
-            "status": "incomplete" if cut else "completed",
+            "status": "incomplete" if cut else status,
             "error": None,
-            "incomplete_details": {"reason": "max_output_tokens"} if cut else None,
+            "incomplete_details": cut and {"reason": cut},
             "output": [reasoning, *output],
             "usage": _usage(say, "input_tokens", "output_tokens"),
         }

@@ -121,6 +121,9 @@ class AgentModel:
         except OSError as error:
             raise FatalError(f"Cannot run the agent: {error}.") from None
 
+    def forget(self, video: Path) -> None:
+        """An agent gets frames, in a folder that ends with the item."""
+
     def close(self) -> None:
         self._closing.set()
         with self._idle:
@@ -164,20 +167,38 @@ class AgentModel:
             timeout_s=self._timeout_s,
             max_output_bytes=self._kind.max_output_bytes,
         )
-        reply = self._reply(run_agent(launch, scratch, self._closing), scratch, secrets)
-        self._has_replied = True
-        kept = folders.keep(scratch, given, self._kind.transcript_name, secrets)
-        return replace(reply, text=scrub(reply.text, secrets), workspace=kept)
-
-    def _reply(self, ending: Ending, scratch: Scratch, secrets: tuple[str, ...]) -> Reply:
+        ending = run_agent(launch, scratch, self._closing)
         if ending.cap == "closed":
             raise RequestError("The run ended before the agent did.")
         try:
             report = self._kind.read(scratch.stdout)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise RequestError(f"Cannot read the agent's output ({error!r:.100}).") from None
+            report = Report(
+                Reply(""), False, f"its output cannot be read ({error!r:.100})", is_faulty=True
+            )
+        kept = folders.keep(scratch, given, self._kind.transcript_name, secrets)
+        try:
+            reply = self._reply(report, ending, scratch, secrets)
+        except ModelError as error:
+            spent = report.so_far or report.reply
+            error.billed(spent.usage, spent.cost, kept)
+            raise
+        self._has_replied = True
+        return replace(reply, text=scrub(reply.text, secrets), workspace=kept)
+
+    def _reply(
+        self, report: Report, ending: Ending, scratch: Scratch, secrets: tuple[str, ...]
+    ) -> Reply:
+        usage = report.reply.usage
+        if (
+            report.finished
+            and report.reply.status == "ok"
+            and usage
+            and not (usage.output_tokens or report.reply.text)
+        ):
+            raise RequestError(f"{self.settings.spec} ended without a word from its model.")
         # Time lost to an outage says nothing about the agent.
-        if ending.cap is not None and not report.retrying:
+        if ending.cap is not None and not report.is_faulty:
             log.warning("The agent was stopped at the cap on %s.", _CAPS[ending.cap])
             return replace(report.reply, status="truncated")
         if report.finished and (ending.exit_code == 0 or report.reply.status != "ok"):

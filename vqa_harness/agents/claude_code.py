@@ -1,14 +1,18 @@
 """`agent:claude-code`: Claude Code in print mode, read from its stream of JSON lines."""
 
+import math
 import os
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
 from vqa_harness.agents import presets
 from vqa_harness.agents.program import Access, Program, Report, events, installed
+from vqa_harness.core.usage import Usage
 from vqa_harness.models import keys
 from vqa_harness.models.base import Reply
+from vqa_harness.models.faults import usable
+from vqa_harness.models.prices import cost_of
 from vqa_harness.models.providers.anthropic import EFFORTS, read_usage
 
 TOOLS = "Bash,Read,Write,Edit,Glob,Grep"
@@ -47,6 +51,7 @@ class ClaudeCode(presets.Preset):
 
     def read(self, stdout: Path) -> Report:
         said, result, retry = "", None, None
+        billed: dict[tuple[str, str], Usage] = {}
         for event in events(stdout):
             if event.get("type") == "result":
                 result = event
@@ -54,23 +59,35 @@ class ClaudeCode(presets.Preset):
                 retry = event
             # The tool words its own errors as messages of the assistant.
             elif event.get("type") == "assistant" and not event.get("error"):
-                blocks = event["message"]["content"]
+                message, blocks = event["message"], event["message"]["content"]
+                # Each block of one message comes as an event, with that message's usage.
+                if usage := usable(read_usage, message.get("usage")):
+                    billed[message.get("model"), message.get("id")] = usage
                 said = "".join(each["text"] for each in blocks if each["type"] == "text") or said
                 retry = None
-        report = Report(Reply(said), finished=False) if result is None else _report(result, said)
+        unfinished = Report(Reply(said), finished=False, so_far=self._total(billed))
+        report = unfinished if result is None else _report(result, said)
         if retry is None or report.finished or report.status is not None:
             return report
         problem = f"its API does not answer ({retry.get('error')})"
-        return Report(report.reply, False, problem, retry.get("error_status"), retrying=True)
+        return replace(report, problem=problem, status=retry.get("error_status"), is_faulty=True)
+
+    def _total(self, billed: dict[tuple[str, str], Usage]) -> Reply | None:
+        """The tokens and the cost of these messages, each by its model and its id."""
+        if not billed:
+            return None
+        costs = [
+            cost_of(replace(self._model, spec=f"anthropic:{model}"), usage, None)
+            for (model, _), usage in billed.items()
+        ]
+        total = Usage(*map(sum, zip(*map(astuple, billed.values()), strict=True)))
+        return Reply("", usage=total, cost=None if None in costs else sum(filter(None, costs)))
 
 
 def _report(result: dict[str, Any], said: str) -> Report:
-    cost = result.get("total_cost_usd")
-    reply = Reply(
-        said,
-        usage=read_usage(result["usage"]) if result.get("usage") else None,
-        cost=None if cost is None else float(cost),
-    )
+    cost: Any = result.get("total_cost_usd")
+    cost = float(cost) if type(cost) in (int, float) and 0 <= cost < math.inf else None
+    reply = Reply(said, usage=usable(read_usage, result.get("usage")), cost=cost)
     subtype = str(result.get("subtype"))
     if result.get("stop_reason") == "refusal":
         return Report(replace(reply, status="refused"), finished=True)
@@ -79,4 +96,4 @@ def _report(result: dict[str, Any], said: str) -> Report:
     if result.get("is_error") or subtype != "success":
         problem = result.get("result") or "; ".join(result.get("errors", ())) or subtype
         return Report(reply, False, str(problem), result.get("api_error_status"))
-    return Report(replace(reply, text=str(result["result"])), finished=True)
+    return Report(replace(reply, text=str(result["result"] or "")), finished=True)

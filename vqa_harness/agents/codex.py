@@ -13,7 +13,7 @@ from vqa_harness.agents.program import Access, Program, Report, events, installe
 from vqa_harness.core.usage import Usage
 from vqa_harness.models import keys
 from vqa_harness.models.base import ModelSettings, Reply
-from vqa_harness.models.faults import token_count
+from vqa_harness.models.faults import token_count, usable
 from vqa_harness.models.prices import cost_of
 from vqa_harness.models.providers.openai.model import EFFORTS
 
@@ -62,8 +62,9 @@ class Codex(presets.Preset):
             if kind == "item.completed" and event["item"]["type"] == "agent_message":
                 said = str(event["item"]["text"])
             elif kind == "turn.completed":
-                usage = _read_usage(event["usage"])
-                return Report(Reply(said, usage=usage, cost=_cost(self._model, usage)), True)
+                usage = usable(_read_usage, event.get("usage"))
+                cost = None if usage is None else _cost(self._model, usage)
+                return Report(Reply(said, usage=usage, cost=cost), finished=True)
             # A bare error may be a notice of a retry, which a later event overrules.
             elif kind == "error":
                 problem = str(event["message"])
@@ -73,7 +74,7 @@ class Codex(presets.Preset):
                 problem = None
         status = re.search(r'status"?:? ?([45]\d\d)\b', problem or "")
         code = int(status[1]) if status else None
-        return Report(Reply(said), False, problem, code, retrying=problem is not None)
+        return Report(Reply(said), False, problem, code, is_faulty=problem is not None)
 
 
 def _read_usage(usage: dict[str, Any]) -> Usage:

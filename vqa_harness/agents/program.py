@@ -35,14 +35,16 @@ class Access:
 class Report:
     """What an agent printed. `problem` is an error that it reported, with its HTTP status.
 
-    `retrying` says that it was last heard failing to reach its API.
+    `is_faulty` says that it was last heard failing to reach its API, or cannot be understood.
+    `so_far` holds the least that it spent, if it ended without a total.
     """
 
     reply: Reply
     finished: bool
     problem: str | None = None
     status: int | None = None
-    retrying: bool = False
+    is_faulty: bool = False
+    so_far: Reply | None = None
 
 
 class Kind(Protocol):

@@ -48,7 +48,9 @@ class MediaLimits:
     max_total_bytes: int | None = None
     # (count, side): a request with more images than the count has this limit on their sides.
     crowded_side_px: tuple[int, int] | None = None
+    # Whether a video is sent whole by default, and whether it can be at all.
     takes_video: bool = False
+    can_take_video: bool = False
     max_video_bytes: int | None = None
     # (side, count): an image may be covered by at most so many squares of this side.
     max_patches: tuple[int, int] | None = None

@@ -41,12 +41,16 @@ class ModelSettings:
 
 @dataclass(frozen=True)
 class Connection:
-    """How a model is reached. These may change when a run resumes."""
+    """How a model is reached. These may change when a run resumes.
+
+    With `temperature_is_default`, the user gave none, and a server that refuses ours gets none.
+    """
 
     api_key_env: str | None = None
     timeout: float | None = None
     device: str | None = None
     trust_remote_code: bool = False
+    temperature_is_default: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,9 @@ class Model(Protocol):
 
     def ask(self, request: Request) -> Reply:
         """Make one attempt, from any thread. Raises a `ModelError` that holds no key."""
+
+    def forget(self, video: Path) -> None:
+        """Delete the provider's copy of a video, once no request is using it."""
 
     def close(self) -> None:
         """Free what the model holds, and end any process of a request still in flight."""

@@ -10,6 +10,7 @@ from vqa_harness.core.errors import InputError
 from vqa_harness.models import keys
 from vqa_harness.models.base import Connection, ModelSettings, Service
 from vqa_harness.models.registry import provider_of
+from vqa_harness.system.secrets import secrets_in
 
 # A reply that times out is paid for and lost, and a reasoning model can take many minutes.
 DEFAULT_TIMEOUT_S = 1800.0
@@ -33,6 +34,7 @@ class Endpoint:
     key_variables: tuple[str, ...]
     needs_key: bool
     timeout_s: float
+    body_secrets: tuple[str, ...] = field(repr=False)
 
     @property
     def root(self) -> str:
@@ -74,7 +76,7 @@ class Endpoint:
         in_url = [parts.username or "", parts.password or ""]
         in_url += [value for name, _, value in pairs if name not in _PUBLIC_QUERY]
         in_variables = [os.environ.get(name, "").strip() for name in self.key_variables]
-        return (*in_url, *map(unquote, in_url), *in_variables)
+        return (*in_url, *map(unquote, in_url), *in_variables, *self.body_secrets)
 
 
 def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
@@ -83,6 +85,10 @@ def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
     assert service is not None, f"{settings.provider}: has no API"
     from_variable = os.environ.get(service.url_variable, "").strip() or None
     base_url = from_variable if settings.base_url is None else settings.base_url.strip()
+    if base_url == "":
+        raise InputError(
+            "--base-url is empty, as from an unset variable. Give the server's address."
+        )
     url = base_url or service.url
     _check_url(url, service.url_variable if settings.base_url is None else "--base-url")
     official = _is_official(url, service)
@@ -99,6 +105,7 @@ def endpoint_of(settings: ModelSettings, connection: Connection) -> Endpoint:
         key_variables=variables,
         needs_key=official or connection.api_key_env is not None,
         timeout_s=connection.timeout or DEFAULT_TIMEOUT_S,
+        body_secrets=tuple(secrets_in(settings.extra_body)),
     )
 
 

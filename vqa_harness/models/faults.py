@@ -4,23 +4,29 @@ import json
 import math
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from vqa_harness.core.errors import FatalError, ModelError, RequestError, TransientError
+from vqa_harness.core.errors import (
+    BlockedError,
+    FatalError,
+    ModelError,
+    RequestError,
+    TransientError,
+)
 from vqa_harness.core.usage import Usage
-from vqa_harness.models.base import Reply
 from vqa_harness.models.endpoint import Endpoint, public_url
 from vqa_harness.models.options import paths
 from vqa_harness.system.secrets import scrub
 
 MAX_MESSAGE_CHARS = 400
-# The reply for a request that a content filter turned away before any token was billed.
-FILTERED = Reply("", "refused", usage=Usage(0, 0))
+MAX_TOKEN_COUNT = 10**12
+# How servers say that the limit on a reply's tokens is too high.
+LIMIT_TOO_HIGH = r"max_(?:completion_|new_|output_)?tokens|(?:in|for) the completion|output tokens"
 _TRANSIENT_STATUSES = (408, 409, 425, 429, 499)
 
 # Gemini words a rate limit as OpenAI words a spent quota, so "quota" alone decides nothing.
@@ -40,11 +46,12 @@ _BLIND = re.compile(
 )
 _DECLINED = re.compile(
     r"content_policy_violation|content_filter|content filtering policy|invalid_prompt"
-    r"|data_?inspection_?failed|requires moderation"
+    r"|data_?inspection_?failed|requires moderation|bio_policy"
 )
 _TOO_LONG = re.compile(
     r"context[_ ](?:length|window|size|limit)|prompt is too long|maximum model length"
-    r"|input token count|request too large"
+    r"|input token count|request too large|input (?:is )?too long|range of input length"
+    r"|model token limit|too many input tokens|max_model_len|maximum (?:prompt|sequence) length"
 )
 _TOO_MANY_IMAGES = re.compile(r"(?:at most|too many|maximum of|up to) (?:\d+ )?image")
 _PARAMETER = re.compile(
@@ -84,19 +91,24 @@ class Failure:
 def error_for(failure: Failure, endpoint: Endpoint, parameters: Mapping[str, Any]) -> ModelError:
     """`parameters` are the settings that were sent: a complaint about one holds for every item."""
     status, text = failure.status, failure.text
-    said = f"HTTP {status} from {public_url(endpoint.url)}: {_brief(failure.message, endpoint)}"
+    said = f"HTTP {status} from {public_url(endpoint.url)}: {brief(failure.message, endpoint)}"
+    if failure.is_refusal:
+        return BlockedError(said)
     if status == 402 or (status < 500 and _SPENT.search(text)):
         return FatalError(f"{said}\nThe quota is spent. Add credit or wait, then run this again.")
     if status == 429 and "request too large" in text:
         return RequestError(f"{said}\nLower --max-tokens or --frames, or raise the rate limit.")
+    if status != 429 and _limit_fills_context(parameters, text):
+        return FatalError(f"{said}\nNo request fits beside this --max-tokens. Lower it.")
+    # Servers give this under any status, and another try would not make it shorter.
+    if status == 413 or (status != 429 and _TOO_LONG.search(text)):
+        return RequestError(f"{said}\nThe request is too large. Lower --frames or --max-tokens.")
     if status in _TRANSIENT_STATUSES or (status >= 500 and status != 501):
         return TransientError(said, retry_after_s(failure))
     if status in (401, 403) or _BAD_KEY.search(text):
         return FatalError(f"{said}\n{_key_advice(endpoint)}")
-    if _limit_fills_context(parameters, text):
-        return FatalError(f"{said}\nNo request fits beside this --max-tokens. Lower it.")
-    if status == 413 or _TOO_LONG.search(text):
-        return RequestError(f"{said}\nThe request is too large. Lower --frames or --max-tokens.")
+    if status == 400 and "/v1/responses" in text:
+        return FatalError(f"{said}\nStart a run with --api responses.")
     if status not in (400, 415, 422) or _NO_MODEL.search(text):
         where = "" if endpoint.official else ", and the server's address"
         return FatalError(f"{said}\nCheck the model's name{where}.")
@@ -109,7 +121,8 @@ def error_for(failure: Failure, endpoint: Endpoint, parameters: Mapping[str, Any
     return RequestError(said)
 
 
-def _brief(message: str, endpoint: Endpoint) -> str:
+def brief(message: str, endpoint: Endpoint) -> str:
+    """A server's words as one short line without a key."""
     # Scrubbed before it is cut, or half a key could survive.
     line = " ".join(scrub(message, endpoint.secrets).split())
     line = "".join(filter(str.isprintable, line[: MAX_MESSAGE_CHARS + 1]))
@@ -126,7 +139,7 @@ def _key_advice(endpoint: Endpoint) -> str:
 def _limit_fills_context(parameters: Mapping[str, Any], text: str) -> bool:
     context = re.search(r"context length (?:is|of) (?:only )?(\d{1,9})", text)
     limit = parameters.get("max_tokens") or parameters.get("max_completion_tokens") or 0
-    return context is not None and limit >= int(context[1])
+    return bool(context and limit >= int(context[1]) and re.search(LIMIT_TOO_HIGH, text))
 
 
 def _names_one_of(parameters: Mapping[str, Any], text: str) -> bool:
@@ -174,7 +187,7 @@ def no_answer(error: BaseException, endpoint: Endpoint) -> TransientError:
     cause = error.__cause__ or error
     if "Timeout" in type(error).__name__ and "Connect" not in type(cause).__name__:
         return TransientError(f"{server} timed out after {endpoint.timeout_s:g} s (--timeout).")
-    detail = _brief(str(cause) or type(cause).__name__, endpoint)
+    detail = brief(str(cause) or type(cause).__name__, endpoint)
     return TransientError(f"The connection to {server} failed: {detail}")
 
 
@@ -184,16 +197,22 @@ def reading_reply(endpoint: Endpoint) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        detail = _brief(f"{type(error).__name__}: {error}", endpoint)
+        detail = brief(f"{type(error).__name__}: {error}", endpoint)
         raise TransientError(
             f"{public_url(endpoint.url)} sent something other than a reply ({detail})."
         ) from None
 
 
-def token_count(value: object) -> int:
+def usable(read: Callable[[Any], Usage | None], block: object) -> Usage | None:
+    """What `read` makes of a usage block. One that makes no sense leaves the cost unknown."""
+    try:
+        return read(block)
+    except (ValueError, TypeError, LookupError, AttributeError):
+        return None
+
+
+def token_count(value: Any) -> int:
     """A count from a usage block, where null stands for none."""
-    if value is None:
-        return 0
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
+    if value is not None and not (type(value) in (int, float) and 0 <= value < MAX_TOKEN_COUNT):
         raise ValueError(f"{value!r} is not a count of tokens")
-    return int(value)
+    return int(value or 0)

@@ -1,11 +1,13 @@
 """What every provider does with the turns of a conversation."""
 
 import json
+import mimetypes
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from vqa_harness.core.message import Message, ToolCall
@@ -45,3 +47,8 @@ def by_speaker(messages: Sequence[Message]) -> Iterator[tuple[bool, Iterator[Mes
     """Runs of the model's turns (True) and of everyone else's, for APIs whose roles alternate."""
     spoken = (message for message in messages if message.role != "system")
     return groupby(spoken, lambda message: message.role == "assistant")
+
+
+def video_mime(video: Path) -> str:
+    mime = mimetypes.guess_type(video)[0] or ""
+    return mime if mime.startswith("video/") else "video/mp4"

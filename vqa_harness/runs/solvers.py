@@ -6,6 +6,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
 from typing import Any, Protocol
 
@@ -134,6 +135,9 @@ class _Function:
         if not isinstance(text, str | None):
             raise InputError(f"The function must return text, not {type(text).__name__}.")
         return Reply(text or "")
+
+    def forget(self, video: Path) -> None:
+        """A function gets frames."""
 
     def close(self) -> None:
         if self._loop:

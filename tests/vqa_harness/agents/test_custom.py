@@ -2,6 +2,7 @@ import io
 import json
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -9,6 +10,7 @@ from PIL import Image
 from tests.support.providers import REQUEST, opened
 from vqa_harness.agents import folders
 from vqa_harness.core.errors import FatalError, InputError, RequestError
+from vqa_harness.core.message import Tool
 from vqa_harness.core.request import Request
 from vqa_harness.media.pictures import encode
 
@@ -150,3 +152,10 @@ def test_without_a_working_sandbox_the_run_is_refused(start, home, monkeypatch, 
     monkeypatch.setenv("PATH", str(home))
     with pytest.raises(InputError, match=r"(not installed|No permissions).*\n.*--no-sandbox"):
         start("agent:custom", agent_command="echo 7")
+
+
+def test_the_system_prompt_heads_the_question_and_tools_are_refused(scripted):
+    agent = scripted("print(open('question.txt').read())", no_sandbox=True)
+    assert agent.ask(replace(REQUEST, system="Be brief.")).text == f"Be brief.\n\n{REQUEST.text}"
+    with pytest.raises(FatalError, match="its own tools"):
+        agent.ask(replace(REQUEST, tools=(Tool("zoom", "", {}),)))

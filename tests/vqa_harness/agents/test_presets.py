@@ -218,3 +218,44 @@ def test_codexs_writes_to_the_cache_are_priced(ask):
     usage = {"input_tokens": 40_000, "cache_write_input_tokens": 40_000, "output_tokens": 0}
     events = [item("agent_message", "7"), {"type": "turn.completed", "usage": usage}]
     assert ask(f"{CODEX}:gpt-5.6-sol", events).cost == pytest.approx(0.25)
+
+
+def test_a_crash_brings_its_cost_and_its_transcript(ask):
+    with pytest.raises(RequestError) as caught:
+        ask(CLAUDE, [assistant("So far."), *claude_error("Crashed", 500, cost=1.5)], exit_code=1)
+    assert (caught.value.cost, caught.value.usage.output_tokens) == (1.5, 40)
+    assert "So far." in (caught.value.workspace / "transcript.jsonl").read_text()
+
+
+def test_a_crash_without_a_total_is_billed_for_each_message_once(ask):
+    def said(number):
+        usage = {"input_tokens": 1000, "output_tokens": 100}
+        message = {
+            "id": f"msg_{number}",
+            "model": "claude-haiku-4-5",
+            "content": [],
+            "usage": usage,
+        }
+        return {"type": "assistant", "message": message}
+
+    with pytest.raises(RequestError) as caught:
+        ask(CLAUDE, [said(1), said(1), said(2)], exit_code=137)
+    # A dollar for a million tokens in, and five out.
+    assert (caught.value.usage, caught.value.cost) == (Usage(2000, 200), pytest.approx(0.003))
+
+
+@pytest.mark.parametrize(
+    ("spec", "events"),
+    [
+        (CLAUDE, [result("7", usage={"input_tokens": -1}, total_cost_usd="n/a")]),
+        (CODEX, [item("agent_message", "7"), {"type": "turn.completed", "usage": None}]),
+    ],
+)
+def test_a_reply_with_unusable_counts_is_kept_at_an_unknown_cost(ask, spec, events):
+    reply = ask(spec, events)
+    assert (reply.text, reply.usage, reply.cost) == ("7", None, None)
+
+
+def test_a_turn_in_which_the_model_wrote_nothing_is_no_answer(ask):
+    with pytest.raises(RequestError, match="without a word"):
+        ask(CODEX, [{"type": "turn.completed", "usage": {"input_tokens": 0, "output_tokens": 0}}])

@@ -12,6 +12,7 @@ import agentvqa
 from tests.support.copies import agentvqa_row, video_cell, write_agentvqa
 from tests.support.gemini_api import gemini_server
 from tests.support.model_apis import Fault, Say, script
+from tests.support.providers import GEMINI
 from tests.support.transformers_serve import SMOLVLM, smolvlm_server
 from vqa_harness.models import dispatch
 
@@ -93,7 +94,8 @@ class TestThroughARun:
         with provider.server(script(Say("I", "cut"), Say("No.", "refused"), "")) as server:
             summary = run(server)
         counts = [summary[name] for name in ("truncated", "refused", "unanswered", "failed", "n")]
-        assert (counts, summary["score"], summary["complete"]) == ([1, 1, 3, 0, 3], 0, True)
+        refused = int(provider is not GEMINI)  # Gemini does not mark a refusal.
+        assert (counts, summary["score"], summary["complete"]) == ([1, refused, 3, 0, 3], 0, True)
 
     def test_the_budget_stops_the_run(self, provider, run):
         with provider.server(ANSWER) as server:
@@ -142,3 +144,13 @@ def test_a_run_on_a_real_server_killed_halfway_and_resumed_holds_every_item_once
     assert len({row["id"] for row in after}) == len(after) == count
     assert all(row["reply"] and row["input_tokens"] > 64 for row in after)
     assert (summary["complete"], summary["n"]) == (True, count)
+
+
+def test_keys_in_the_extra_body_or_in_a_reply_reach_no_file(provider, run, tmp_path):
+    extra = {"token": "made-up-token", "gateway": {"X-Auth": "made-up-auth"}, "eos_token": "<end>"}
+    with provider.server(f"{ANSWER} {KEY} made-up-token made-up-auth") as server:
+        assert run(server, extra_body=extra, limit=1)["complete"]
+    assert server.requests[0]["token"] == "made-up-token"
+    files = [path for path in (tmp_path / "run").rglob("*") if path.is_file()]
+    assert [path.name for path in files if b"made-up" in path.read_bytes()] == []
+    assert "<end>" in (tmp_path / "run/run.json").read_text()

@@ -10,7 +10,7 @@ from vqa_harness.core.message import Message
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.core.usage import Usage
 from vqa_harness.models import faults, options
-from vqa_harness.models.api_model import ApiModel, Default, Ending, Turn
+from vqa_harness.models.api_model import ApiModel, Bill, Default, Ending, Turn
 from vqa_harness.models.base import ModelSettings, Provider, Reply, Service, Traits
 from vqa_harness.models.faults import Failure, token_count
 from vqa_harness.models.image_tokens import Patches
@@ -42,7 +42,8 @@ _RESERVED = {
     "max_tokens": "--max-tokens",
 }
 _ENDINGS: dict[Ending, tuple[str | None, ...]] = {
-    "truncated": ("max_tokens", "model_context_window_exceeded", "pause_turn"),
+    "ok": ("end_turn", "stop_sequence", "tool_use"),
+    "truncated": ("max_tokens", "model_context_window_exceeded"),
     "refused": ("refusal",),
     "broken": (None,),
 }
@@ -92,7 +93,7 @@ class AnthropicModel(ApiModel):
             **_thinking(self.settings),
         }
 
-    def _post(self, request: Request, parameters: dict[str, Any]) -> Turn | Failure:
+    def _post(self, request: Request, parameters: dict[str, Any], bill: Bill) -> Turn | Failure:
         import anthropic
         import httpx2
 
@@ -111,7 +112,7 @@ class AnthropicModel(ApiModel):
                 extra_body=options.merged(parameters, self.settings.extra_body),
             )
             with events, faults.reading_reply(self._endpoint):
-                return _read_reply(events)
+                return _read_reply(events, bill)
         except anthropic.APIStatusError as error:
             return Failure(_status(error), error.body, error.response.headers)
         except (anthropic.APIConnectionError, httpx2.RequestError) as error:
@@ -199,13 +200,15 @@ def _status(error: "anthropic.APIStatusError") -> int:
     return next((code for kind, code in _STATUS_BY_ERROR.items() if kind in str(error.body)), 500)
 
 
-def _read_reply(events: Iterable[Any]) -> Turn:
+def _read_reply(events: Iterable[Any], bill: Bill) -> Turn:
     blocks: dict[int, dict[str, Any]] = {}
     pieces: dict[tuple[int, str], list[str]] = defaultdict(list)
     usage: dict[str, Any] = {}
     stop = None
     for event in (each.to_dict(exclude_none=True, warnings=False) for each in events):
-        usage |= event.get("message", event).get("usage", {})
+        if isinstance(counts := event.get("message", event).get("usage"), dict):
+            usage |= counts
+            bill.usage = faults.usable(read_usage, usage)
         delta = event.get("delta", {})
         stop = delta.get("stop_reason", stop)
         if event["type"] == "content_block_start":
@@ -221,8 +224,7 @@ def _read_reply(events: Iterable[Any]) -> Turn:
             calls.append(tool_call(block["name"], arguments, block.get("id")))
             block.update(id=calls[-1].id, input=arguments_of(calls[-1]))
     text, thinking = ("".join(b.get(name, "") for b in content) for name in ("text", "thinking"))
-    reply = Reply(text, "ok", thinking or None, read_usage(usage))
-    return replace(reply, tool_calls=tuple(calls), state=content), stop
+    return Reply(text, reasoning=thinking or None, tool_calls=tuple(calls), state=content), stop
 
 
 def read_usage(usage: dict[str, Any]) -> Usage:

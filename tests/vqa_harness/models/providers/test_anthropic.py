@@ -57,8 +57,9 @@ def test_a_stream_that_ends_early_is_no_reply():
 )
 def test_an_error_in_the_middle_of_a_stream_goes_by_its_type(kind, error):
     event = {"type": "error", "error": {"type": kind, "message": "No more."}}
-    with pytest.raises(error, match="No more"):
+    with pytest.raises(error, match="No more") as caught:
         exchange(ANTHROPIC, streamed([*events_of(Say("A"))[:4], event]))
+    assert caught.value.usage.input_tokens == 100
 
 
 @pytest.mark.parametrize("size", [(1080, 2400), (3456, 2234), (2000, 2000), (3000, 300)])

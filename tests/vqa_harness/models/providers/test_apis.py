@@ -6,8 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.model_apis import Fault, Say
-from tests.support.providers import REQUEST, exchange, opened, started
-from vqa_harness.core.errors import FatalError, InputError, RequestError, TransientError
+from tests.support.providers import GEMINI, REQUEST, exchange, opened, started
+from vqa_harness.core.errors import (
+    BlockedError,
+    FatalError,
+    InputError,
+    ModelError,
+    RequestError,
+    TransientError,
+)
 from vqa_harness.core.usage import Usage
 
 KEY = "made-up-key-0123456789"
@@ -47,6 +54,8 @@ def test_a_reply_brings_its_text_reasoning_and_billed_tokens(provider):
 )
 def test_empty_cut_off_and_refused_replies_are_replies(provider, text, ending, status):
     reply, _ = exchange(provider, Say(text, ending))
+    # Gemini does not mark a refusal.
+    status = "ok" if (provider, ending) == (GEMINI, "refused") else status
     assert (reply.text, reply.status, reply.usage.output_tokens) == (text, status, 10)
 
 
@@ -174,3 +183,85 @@ def test_hundreds_of_requests_can_be_in_flight_together(provider):
         ThreadPoolExecutor(count) as pool,
     ):
         assert [each.text for each in pool.map(model.ask, [REQUEST] * count)] == ["A"] * count
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "step",
+    [
+        Say("", output_tokens=0),
+        Say("", None),
+        Say("The answer is A, or", "cancelled"),
+        Say("The answer is A, or", "pause_turn"),
+        Say("The answer is A, or", "MALFORMED_RESPONSE"),
+        Say("The answer is A, or", "filtered"),
+    ],
+    ids=lambda step: str(step.ending),
+)
+def test_a_turn_not_known_to_be_finished_fails_alone_and_is_billed(provider, step):
+    error = fault_from(provider, step)
+    assert isinstance(error, RequestError | TransientError)
+    assert error.usage == Usage(100, step.output_tokens)
+
+
+def test_a_gateways_filter_is_no_refusal_of_the_model(provider):
+    fault = Fault(400, "The prompt was filtered (content_filter).", "content_filter")
+    assert type(fault_from(provider, fault)) is BlockedError
+
+
+@pytest.mark.parametrize("count", [-1, "many", 1e300, [3]], ids=str)
+def test_a_reply_with_unusable_counts_is_kept_at_an_unknown_cost(provider, count):
+    reply, _ = exchange(provider, Say("B", bad_count=count))
+    assert (reply.text, reply.status, reply.usage) == ("B", "ok", None)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Fault(400, "This model's maximum context length is 8192 tokens. The prompt has 9000."),
+        Fault(500, "The request exceeds the available context size."),
+        Fault(400, "Your request exceeded model token limit: 8192 (max_tokens)."),
+    ],
+    ids=lambda fault: fault.message[:20],
+)
+def test_a_prompt_above_the_context_fails_its_item_alone(provider, fault):
+    with pytest.raises(ModelError) as caught:
+        exchange(provider, fault)
+    assert type(caught.value) is RequestError
+
+
+def test_a_call_where_no_tool_was_offered_is_reported_as_one(provider):
+    reply, _ = exchange(provider, Say("", calls=[("click", {"x": 1})]))
+    assert [(call.name, call.arguments) for call in reply.tool_calls] == [("click", {"x": 1})]
+
+
+@pytest.mark.parametrize("url", ["", " "])
+def test_an_empty_address_does_not_select_the_provider(provider, url):
+    with pytest.raises(InputError, match="--base-url is empty"):
+        opened(provider.spec, base_url=url)
+
+
+def test_our_temperature_is_dropped_where_it_is_refused_but_never_the_users(provider, caplog):
+    def only_one(body):
+        refused = "temperature" in body.get("generationConfig", body)
+        return Fault(400, "invalid temperature: only 1 is allowed") if refused else "A"
+
+    spec, options = provider.spec.partition(":")[0] + ":kimi", {"temperature": 0.2}
+    with provider.server(only_one) as server:
+        with provider.started(server, spec, temperature_is_default=True, **options) as model:
+            assert [model.ask(REQUEST).text for _ in range(2)] == ["A", "A"]
+        assert len(server.requests) == 3
+        assert caplog.text.count("refuses the benchmark's temperature of 0.2") == 1
+        with provider.started(server, spec, **options) as model, pytest.raises(FatalError):
+            model.ask(REQUEST)
+
+
+def test_keys_that_a_reply_repeats_are_hidden_in_all_of_it(provider, monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    echo = f"B, by {KEY} and made-up-token."
+    step = Say(echo, reasoning=echo, calls=[("note", {"text": echo})])
+    options = {"api_key_env": "MY_KEY", "extra_body": {"token": "made-up-token"}}
+    reply, _ = exchange(provider, step, **options)
+    assert reply.text == "B, by [hidden] and [hidden]."
+    assert "made-up" not in str(vars(reply))
+    assert "made-up" not in str(fault_from(provider, Fault(500, echo), **options))

@@ -6,7 +6,7 @@ import pytest
 from tests.support.gemini_api import gemini_server, over_quota
 from tests.support.model_apis import Fault, script
 from tests.support.providers import GEMINI, PICTURE, REQUEST, exchange, started
-from vqa_harness.core.errors import RequestError, TransientError
+from vqa_harness.core.errors import BlockedError, TransientError, VideoRefusedError
 from vqa_harness.core.request import Request
 
 
@@ -49,9 +49,10 @@ def test_gemini_2_5_stops_thinking_by_a_budget_of_zero():
     assert camel(server.requests[0])["generationConfig"]["thinkingConfig"] == {"thinkingBudget": 0}
 
 
-def test_a_blocked_prompt_is_a_refusal():
+def test_a_blocked_prompt_is_not_the_models_answer():
     blocked = Fault(200, body={"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}})
-    assert exchange(GEMINI, blocked)[0].status == "refused"
+    with pytest.raises(BlockedError):
+        exchange(GEMINI, blocked)
 
 
 def test_the_wait_is_read_from_the_retry_info():
@@ -90,7 +91,7 @@ def test_a_retry_does_not_upload_again_unless_the_copy_has_expired(clip):
 
 @pytest.mark.parametrize(
     ("store", "error"),
-    [({"final_state": "FAILED"}, RequestError), ({"polls_needed": 10**6}, TransientError)],
+    [({"final_state": "FAILED"}, VideoRefusedError), ({"polls_needed": 10**6}, TransientError)],
 )
 def test_a_video_that_never_gets_ready_is_not_asked_about_and_is_deleted(clip, store, error):
     with (
@@ -101,3 +102,30 @@ def test_a_video_that_never_gets_ready_is_not_asked_about_and_is_deleted(clip, s
         model.ask(clip)
     assert server.requests == []
     assert server.uploads[0].deleted
+
+
+def test_a_forgotten_video_is_deleted_at_once_and_can_be_sent_again(clip):
+    with gemini_server("A", polls_needed=0) as server, GEMINI.started(server) as model:
+        model.forget(clip.video)
+        model.ask(clip)
+        assert not server.uploads[0].deleted
+        model.forget(clip.video)
+        assert server.uploads[0].deleted
+        assert model.ask(clip).text == "A"
+        assert [upload.deleted for upload in server.uploads] == [True, False]
+
+
+def test_a_video_forgotten_during_another_request_stays_until_that_ends(clip):
+    def reply(body):
+        model.forget(clip.video)
+        return "gone" if server.uploads[0].deleted else "there"
+
+    with gemini_server(reply, polls_needed=0) as server, GEMINI.started(server) as model:
+        assert model.ask(clip).text == "there"
+        assert server.uploads[0].deleted
+
+
+def test_a_video_above_the_context_may_still_go_as_frames(clip):
+    fault = Fault(400, "The input token count exceeds the maximum number of tokens allowed.")
+    with pytest.raises(VideoRefusedError, match="input token count"):
+        exchange(GEMINI, fault, request=clip)

@@ -64,6 +64,20 @@ def test_a_thought_is_never_taken_for_the_answer(special, prompt, written, expec
     assert split_thinking(Pieces(special), prompt, written) == expected
 
 
+@pytest.mark.parametrize("special", [(), ("<|channel>", "<channel|>")])
+@pytest.mark.parametrize(
+    ("prompt", "written", "expected"),
+    [
+        (["Q"], ["<|channel>", "thought", "\n", "A?", "<channel|>", "B"], ("B", "A?", 5)),
+        (["Q"], ["<|channel>", "thought", "\n", "A, or"], ("", "A, or", 4)),
+        (["Q", "<|channel>", "thought", "\n"], ["A, or"], ("", "A, or", 1)),
+        (["Q", "<|channel>", "thought", "\n", "<channel|>"], ["B", "<end>"], ("B", None, 0)),
+    ],
+)
+def test_gemma_4s_thinking_is_no_part_of_its_answer(special, prompt, written, expected):
+    assert split_thinking(Pieces(special), prompt, written) == expected
+
+
 @pytest.mark.parametrize(
     ("template", "effort", "arguments"),
     [
@@ -172,6 +186,28 @@ class TestSmolVLM:
     def test_an_argument_that_would_be_ignored_is_refused(self, options, message):
         with pytest.raises(InputError, match=message):
             opened(SPEC, **options).start()
+
+    def test_a_lora_adapter_answers_with_its_own_weights(self, model, tmp_path):
+        import peft
+        import torch
+        from safetensors.torch import save_file
+        from transformers import AutoModelForImageTextToText
+
+        torch.manual_seed(0)
+        # Random and strong, so that its answer cannot be the base model's.
+        lora = peft.LoraConfig(
+            r=2, lora_alpha=200, target_modules=["v_proj"], init_lora_weights=False
+        )
+        base = AutoModelForImageTextToText.from_pretrained(SMOLVLM)
+        peft.get_peft_model(base, lora).save_pretrained(tmp_path)
+        with started(f"hf:{tmp_path}", max_tokens=6, extra_body=ONE_TILE) as adapted:
+            reply, plain = adapted.ask(REQUEST), model.ask(REQUEST)
+        assert reply.usage.input_tokens == plain.usage.input_tokens
+        assert reply.text not in ("", plain.text)
+
+        save_file({"other.lora_A.weight": torch.zeros(1)}, tmp_path / "adapter_model.safetensors")
+        with pytest.raises(InputError, match="missing adapter keys"):
+            opened(f"hf:{tmp_path}").start()
 
     def test_a_folder_without_a_model_gets_one_line(self, tmp_path):
         with pytest.raises(InputError, match="Cannot load") as caught:

@@ -1,9 +1,17 @@
 import pytest
 
-from tests.support.model_apis import Fault, Say
+from tests.support.model_apis import Fault, Say, script
 from tests.support.openai_api import openai_server
 from tests.support.providers import OPENAI, PICTURE, REQUEST, RESPONSES, exchange, opened, started
-from vqa_harness.core.errors import FatalError, RequestError, TransientError
+from vqa_harness.core.errors import (
+    BlockedError,
+    FatalError,
+    ModelError,
+    RequestError,
+    TransientError,
+    VideoRefusedError,
+)
+from vqa_harness.core.request import Request
 from vqa_harness.core.usage import Usage
 
 
@@ -78,8 +86,9 @@ def test_reasoning_that_only_the_total_counts_is_billed():
         Fault(400, "Your input image may contain unsafe content.", "content_policy_violation"),
     ],
 )
-def test_a_content_filter_is_a_refusal(step):
-    assert exchange(OPENAI, step)[0].status == "refused"
+def test_a_content_filter_is_not_the_models_answer(step):
+    with pytest.raises(BlockedError):
+        exchange(OPENAI, step)
 
 
 @pytest.mark.parametrize(
@@ -155,3 +164,98 @@ def test_a_call_without_an_id_gets_one_that_its_state_holds_too():
     (sent_back,) = reply.state["tool_calls"]
     assert sent_back["id"] == reply.tool_calls[0].id != ""
     assert sent_back["extra_content"] == {"signed": 1}
+
+
+@pytest.mark.parametrize(
+    ("step", "text", "status"),
+    [
+        (completion({"content": [{"type": "output_text", "text": "B"}]}), "B", "ok"),
+        (completion({"content": "B"}, None), "B", "ok"),
+        (completion({"content": "B"}, ""), "B", "ok"),
+        (completion({"content": "B"}, "STOP"), "B", "ok"),
+        (completion({"content": "B"}, "eos_token"), "B", "ok"),
+        (completion({"content": None, "reasoning": "Hm"}, "length"), "", "truncated"),
+        (completion({"content": [{"type": "refusal", "refusal": "No."}]}), "No.", "refused"),
+    ],
+)
+def test_other_servers_ways_to_end_a_turn_are_read(step, text, status):
+    reply, _ = exchange(OPENAI, step)
+    assert (reply.text, reply.status) == (text, status)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        completion({"content": None}),
+        completion({"content": 7}),
+        completion({"content": None}, "tool_calls"),
+        completion({"content": "A"}, error={"code": "content_filter"}),
+        Fault(200, body={"choices": []}),
+    ],
+)
+def test_a_body_without_a_reply_is_billed_all_the_same(step):
+    step.body["usage"] = {"prompt_tokens": 900, "completion_tokens": 0}
+    with pytest.raises(ModelError) as caught:
+        exchange(OPENAI, step)
+    assert caught.value.usage == Usage(900, 0)
+
+
+def test_a_reply_that_is_all_reasoning_stops_the_run_unless_others_have_come_through():
+    swallowed = Say("", reasoning="The answer is B.")
+    with (
+        openai_server(script(swallowed, "A", swallowed)) as server,
+        OPENAI.started(server) as model,
+    ):
+        with pytest.raises(FatalError, match="reasoning parser") as caught:
+            model.ask(REQUEST)
+        assert caught.value.usage == Usage(100, 10)
+        model.ask(REQUEST)
+        with pytest.raises(RequestError, match="reasoning parser"):
+            model.ask(REQUEST)
+
+
+def test_a_gateway_that_wants_the_other_api_gets_the_option_named():
+    fault = Fault(400, "Function tools are not supported here. Please use /v1/responses instead.")
+    with pytest.raises(FatalError, match="--api responses"):
+        exchange(OPENAI, fault)
+
+
+def test_a_gpt_model_has_openais_patch_limit_on_any_server():
+    limits = opened("openai:openai/gpt-5.6-sol", base_url="http://127.0.0.1/v1").limits
+    assert (limits.max_patches, limits.can_take_video) == ((32, 30_000), False)
+
+
+@pytest.fixture
+def clip(tmp_path):
+    path = tmp_path / "answer-is-b.webm"
+    path.write_bytes(b"video")
+    return Request("What happens?", video=path)
+
+
+@pytest.mark.parametrize(("tokens", "warns"), [(5000, False), (20, True)])
+def test_a_video_goes_unnamed_inside_the_request(clip, caplog, tokens, warns):
+    _, server = exchange(OPENAI, Say(input_tokens=tokens), request=clip)
+    video = {"type": "video_url", "video_url": {"url": "data:video/webm;base64,dmlkZW8="}}
+    assert server.requests[0]["messages"][0]["content"] == [
+        video,
+        {"type": "text", "text": clip.text},
+    ]
+    assert ("--video frames" in caplog.text) == warns
+    limits = opened(OPENAI.spec, base_url=server.url).limits
+    assert (limits.can_take_video, limits.takes_video) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("fault", "error"),
+    [
+        (Fault(413, "Too large"), VideoRefusedError),
+        (Fault(400, "Unsupported value: 'video_url'."), VideoRefusedError),
+        (Fault(404, "No endpoints found that support input video"), VideoRefusedError),
+        (Fault(400, "The video was filtered.", "content_filter"), BlockedError),
+        (Fault(429, "Too many video requests."), TransientError),
+        (Fault(401, "Incorrect API key provided."), FatalError),
+    ],
+)
+def test_only_a_refusal_of_the_video_calls_for_frames(clip, fault, error):
+    with pytest.raises(error):
+        exchange(OPENAI, fault, request=clip)

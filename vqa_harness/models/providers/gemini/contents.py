@@ -62,16 +62,15 @@ def _parts(message: Message, ids: Collection[str]) -> list[dict[str, Any]]:
 
 
 def read_reply(body: Any) -> Turn:
-    usage = _read_usage(body.get("usageMetadata"))
     if body.get("promptFeedback", {}).get("blockReason"):
-        return Reply("", usage=usage), "SAFETY"
+        return Reply(""), "BLOCKED_PROMPT"
     candidate = body["candidates"][0]
     parts, finish = candidate.get("content", {}).get("parts", []), candidate.get("finishReason")
     text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
     thoughts = "".join(part.get("text", "") for part in parts if part.get("thought"))
     functions = (part["functionCall"] for part in parts if "functionCall" in part)
     calls = tuple(turns.tool_call(f["name"], f.get("args"), f.get("id")) for f in functions)
-    reply = Reply(text, "ok", thoughts or None, usage, tool_calls=calls, state=parts)
+    reply = Reply(text, reasoning=thoughts or None, tool_calls=calls, state=parts)
     # The API keeps back a call that it cannot accept. It is the model's own doing all the same.
     if finish in ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL") and not calls:
         call = turns.tool_call(turns.MALFORMED_CALL, candidate.get("finishMessage"))
@@ -79,8 +78,8 @@ def read_reply(body: Any) -> Turn:
     return reply, finish
 
 
-def _read_usage(usage: Any) -> Usage | None:
-    if not usage or "promptTokenCount" not in usage:
+def read_usage(usage: Any) -> Usage | None:
+    if not usage["promptTokenCount"]:
         return None
     prompt, tool_prompt, said, thought, cached = (
         token_count(usage.get(f"{name}TokenCount"))

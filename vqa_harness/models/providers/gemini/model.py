@@ -4,16 +4,17 @@ import json
 import math
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from vqa_harness.core.errors import FatalError, InputError, ModelError, TransientError
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.models import faults, options
-from vqa_harness.models.api_model import ApiModel, Ending, Turn
+from vqa_harness.models.api_model import ApiModel, Bill, Ending, Turn
 from vqa_harness.models.base import ModelSettings, Provider, Reply, Service, Traits
 from vqa_harness.models.faults import Failure
-from vqa_harness.models.providers.gemini.contents import read_reply, write_request
-from vqa_harness.models.providers.gemini.uploads import Uploads
+from vqa_harness.models.providers.gemini.contents import read_reply, read_usage, write_request
+from vqa_harness.models.providers.gemini.uploads import MAX_VIDEO_BYTES, Uploads
 from vqa_harness.models.traits import Version, traits, version_in
 from vqa_harness.system.extras import require
 
@@ -30,7 +31,13 @@ MAX_TOKENS = 65_536
 OLDER_MAX_TOKENS = 8_192
 MAX_CONNECTIONS = 1000
 # A request with inline images may take 20 MB after base64.
-LIMITS = MediaLimits(max_images=100, max_total_bytes=14_500_000, takes_video=True)
+LIMITS = MediaLimits(
+    max_images=100,
+    max_total_bytes=14_500_000,
+    takes_video=True,
+    can_take_video=True,
+    max_video_bytes=MAX_VIDEO_BYTES,
+)
 IMAGE_TOKENS = 1120
 OLDER_TILE_TOKENS = 258
 # For a second of video: its one frame, and its sound.
@@ -43,8 +50,10 @@ _RESERVED = {
 }
 _BY_EFFORT = [f"generationConfig.thinkingConfig.thinking{name}" for name in ("Level", "Budget")]
 _ENDINGS: dict[Ending, tuple[str | None, ...]] = {
+    "ok": ("STOP", "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"),
     "truncated": ("MAX_TOKENS", "CONTINUATION"),
-    "refused": (
+    "blocked": (
+        "BLOCKED_PROMPT",
         *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
         *("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "ESCALATION", "MODEL_ARMOR"),
     ),
@@ -83,6 +92,10 @@ class GeminiModel(ApiModel):
         )
         self._uploads = Uploads(self._client, endpoint.timeout_s)
 
+    def forget(self, video: Path) -> None:
+        if self._client is not None:
+            self._uploads.forget(video)
+
     def close(self) -> None:
         if self._client is not None:
             self._uploads.delete_all()
@@ -101,13 +114,12 @@ class GeminiModel(ApiModel):
             "thinking_config": thinking or None,
         }
 
-    def _post(self, request: Request, parameters: dict[str, Any]) -> Turn | Failure:
+    def _post(self, request: Request, parameters: dict[str, Any], bill: Bill) -> Turn | Failure:
         import httpx2
         from google.genai import errors
 
         try:
-            with faults.reading_reply(self._endpoint):
-                video = self._uploads.ready(request.video) if request.video else None
+            with faults.reading_reply(self._endpoint), self._uploads.stored(request.video) as video:
                 body = write_request(request, video, _is_older(self.settings.name))
                 # As plain JSON both ways: the SDK's types drop or refuse fields that they lack.
                 config = {
@@ -119,7 +131,9 @@ class GeminiModel(ApiModel):
                 response = self._client.models.generate_content(
                     model=self.settings.name, contents=request.text, config=config
                 )
-                return read_reply(json.loads(response.sdk_http_response.body))
+                answer = json.loads(response.sdk_http_response.body)
+                bill.usage = faults.usable(read_usage, answer.get("usageMetadata"))
+                return read_reply(answer)
         except errors.APIError as error:
             return Failure(error.code, error.details, getattr(error.response, "headers", {}))
         except httpx2.RequestError as error:
@@ -127,14 +141,14 @@ class GeminiModel(ApiModel):
 
     def _error(self, failure: Failure, request: Request, sent: dict[str, Any]) -> ModelError:
         if request.video and failure.status in (403, 404) and "the file" in failure.text:
-            self._uploads.forget(request.video)
+            self._uploads.expired(request.video)
             return TransientError("The uploaded video has expired, and will be uploaded again.")
         return super()._error(failure, request, sent)
 
-    def _finished(self, reply: Reply, reason: str | None) -> Reply:
+    def _finished(self, reply: Reply, reason: str | None, request: Request) -> Reply:
         if reason == "PUP_LIMITED_DISABLED":
-            raise FatalError("Google has limited this account under its use policy.")
-        return super()._finished(reply, reason)
+            raise FatalError("Google has limited this account under its use policy. Ask Google.")
+        return super()._finished(reply, reason, request)
 
 
 def _traits(name: str, asked: bool | None) -> Traits | None:

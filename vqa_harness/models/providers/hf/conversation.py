@@ -1,6 +1,8 @@
 """A conversation as a chat template takes it, and the thinking and tool calls in a reply."""
 
+from bisect import bisect_left
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from vqa_harness.core.errors import FatalError
@@ -10,7 +12,12 @@ from vqa_harness.models import turns
 from vqa_harness.models.base import Reply
 from vqa_harness.models.providers.hf.weights import Weights
 
-THINK_START, THINK_END = "<think>", "</think>"
+# What opens and what closes the thinking: of most models, of Gemma 4, and of Magistral.
+THINKING_TAGS = (
+    ("<think>", "</think>"),
+    ("<|channel>thought", "<channel|>"),
+    ("[THINK]", "[/THINK]"),
+)
 
 
 def write_request(request: Request) -> dict[str, Any]:
@@ -72,18 +79,21 @@ def split_thinking(
     def plain(ids: list[int]) -> str:
         return str(tokenizer.decode(ids, skip_special_tokens=True)).strip()
 
-    raw = tokenizer.decode(written)
-    opened = tokenizer.decode(prompt[-8:]).rstrip().endswith(THINK_START)
-    if THINK_END in raw:
-        low, high = 0, len(written)
-        while high - low > 1:
-            middle = (low + high) // 2
-            closed = THINK_END in tokenizer.decode(written[:middle])
-            low, high = (low, middle) if closed else (middle, high)
-        # The last token of the tag may also hold the start of the answer.
-        thoughts, _, spill = plain(written[:high]).partition(THINK_END)
-        answer = spill + tokenizer.decode(written[high:], skip_special_tokens=True)
-        return answer.strip(), thoughts.removeprefix(THINK_START).strip() or None, high
-    if opened or raw.lstrip().startswith(THINK_START):
-        return "", plain(written).removeprefix(THINK_START).strip() or None, len(written)
+    def holds(tag: str, count: int) -> bool:
+        return tag in tokenizer.decode(written[:count])
+
+    raw, before = tokenizer.decode(written), tokenizer.decode(prompt[-8:]).rstrip()
+    for start, end in THINKING_TAGS:
+        if end in raw:
+            count = bisect_left(range(len(written)), True, key=partial(holds, end))
+            # The last token of the tag may also hold the start of the answer.
+            thoughts, _, spill = plain(written[:count]).partition(end)
+            answer = spill + tokenizer.decode(written[count:], skip_special_tokens=True)
+        elif before.endswith(start) or raw.lstrip().startswith(start):
+            answer, thoughts, count = "", plain(written), len(written)
+        else:
+            continue
+        # Of Gemma's opener, only the first half is a special token.
+        thoughts = thoughts.removeprefix(start).removeprefix(start.partition(">")[2])
+        return answer.strip(), thoughts.strip() or None, count
     return plain(written), None, 0

@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from vqa_harness.core.errors import FatalError, InputError, RequestError, unknown_name
@@ -13,7 +14,7 @@ from vqa_harness.core.usage import Usage
 from vqa_harness.models import options
 from vqa_harness.models.base import Connection, ModelSettings, Provider, Reply
 from vqa_harness.models.providers.hf import conversation
-from vqa_harness.models.providers.hf.weights import Weights, first_line, load_weights
+from vqa_harness.models.providers.hf.weights import Weights, check_source, first_line, load_weights
 from vqa_harness.models.traits import traits
 from vqa_harness.system.extras import require
 
@@ -75,6 +76,9 @@ class LocalModel:
             # Outside the handler, whose traceback holds the tensors.
             torch.cuda.empty_cache()
             raise RequestError(problem)
+
+    def forget(self, video: Path) -> None:
+        """No copy is kept."""
 
     def close(self) -> None:
         self._closing.set()
@@ -149,6 +153,7 @@ PROVIDER = Provider(LocalModel, is_free=True)
 
 
 def _check(settings: ModelSettings) -> None:
+    check_source(settings.name)
     if settings.dtype not in (None, *DTYPES):
         raise unknown_name("dtype", settings.dtype, DTYPES)
     for section, arguments in (settings.extra_body or {}).items():

@@ -1,8 +1,11 @@
 """Loading a transformers model, and checking the user's arguments against what it takes."""
 
+import json
 import logging
 import re
+import warnings
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +13,13 @@ from typing import Any
 from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.models import options
 from vqa_harness.models.base import Connection, ModelSettings
+from vqa_harness.system.extras import require
 
 log = logging.getLogger(__name__)
 
 MAX_MESSAGE_CHARS = 300
+ADAPTER_CONFIG = "adapter_config.json"
+_HUB_NAME = re.compile(r"\w[\w.-]*(?:/[\w.-]+)?")
 _SWITCHES = ("enable_thinking", "thinking")
 
 
@@ -31,14 +37,25 @@ class Weights:
     has_tools: bool
 
 
+def check_source(name: str) -> None:
+    """A name that cannot be a repository on the Hub must be a folder with a model."""
+    folder = Path(name).expanduser()
+    has_model = any((folder / config).is_file() for config in ("config.json", ADAPTER_CONFIG))
+    if not has_model and not _HUB_NAME.fullmatch(name):
+        lack = (
+            f"it holds no config.json or {ADAPTER_CONFIG}" if folder.is_dir() else "no such folder"
+        )
+        raise InputError(f"Cannot load {name}: {lack}.")
+
+
 def load_weights(settings: ModelSettings, connection: Connection) -> Weights:
     """Everything that can be checked is checked before the weights are fetched."""
-    import transformers
-
     extra = settings.extra_body or {}
     device = choose_device(connection.device)
     generation = _generation_arguments(settings, extra.get("generation", {}))
-    processor = _pretrained(transformers.AutoProcessor, settings, connection)
+    source = str(Path(settings.name).expanduser()) if settings.name[0] == "~" else settings.name
+    base = _base_model(source)
+    processor = _processor(source, base, connection)
     template = getattr(processor, "chat_template", None)
     if not template or not hasattr(processor, "tokenizer"):
         raise InputError(
@@ -58,9 +75,9 @@ def load_weights(settings: ModelSettings, connection: Connection) -> Weights:
         )
     # Most CPUs have no fast half precision.
     dtype = settings.dtype or ("float32" if device == "cpu" else "auto")
-    model = _pretrained(
-        _model_class(settings, connection), settings, connection, dtype=dtype, device_map=device
-    )
+    kind = _model_class(base or source, connection)
+    model = _pretrained(kind, base or source, connection, dtype=dtype, device_map=device)
+    model = _adapted(model, source) if base else model
     log.info("Loaded %s on %s as %s.", settings.name, model.device, model.dtype)
     ends = generation.get("eos_token_id", model.generation_config.eos_token_id)
     ends = processor.tokenizer.eos_token_id if ends is None else ends
@@ -145,24 +162,63 @@ def _check_names(kind: str, given: Mapping[str, Any], known: Collection[str]) ->
             raise unknown_name(kind, name, sorted(known))
 
 
-def _model_class(settings: ModelSettings, connection: Connection) -> Any:
+def _base_model(source: str) -> str | None:
+    """The model that a peft adapter was trained on. None for a whole model."""
+    from transformers.utils.peft_utils import find_adapter_config_file
+
+    try:
+        path = None if Path(source, "config.json").is_file() else find_adapter_config_file(source)
+        base = path and json.loads(Path(path).read_bytes()).get("base_model_name_or_path")
+    except (OSError, ValueError, AttributeError) as error:
+        raise InputError(f"Cannot load {source}: {first_line(error)}") from None
+    if path is None:
+        return None
+    if not base:
+        raise InputError(f"{path} names no model in base_model_name_or_path. Put it there.")
+    require("hf", "peft")
+    return str(base)
+
+
+def _processor(source: str, base: str | None, connection: Connection) -> Any:
+    """An adapter's own processor, if it was saved with one, may have another chat template."""
+    from transformers import AutoProcessor
+
+    if base is None:
+        return _pretrained(AutoProcessor, source, connection)
+    with suppress(InputError):
+        if hasattr(own := _pretrained(AutoProcessor, source, connection), "tokenizer"):
+            return own
+    return _pretrained(AutoProcessor, base, connection)
+
+
+def _adapted(model: Any, adapter: str) -> Any:
+    import peft
+
+    with warnings.catch_warnings():
+        # peft would go on without them, and the base model's score would pass for the adapter's.
+        warnings.filterwarnings("error", "Found missing adapter keys")
+        try:
+            return peft.PeftModel.from_pretrained(model, adapter)
+        except (OSError, ValueError, RuntimeError, UserWarning) as error:
+            raise InputError(f"Cannot load the adapter {adapter}: {first_line(error)}") from None
+
+
+def _model_class(source: str, connection: Connection) -> Any:
     import transformers
 
-    config = _pretrained(transformers.AutoConfig, settings, connection)
+    config = _pretrained(transformers.AutoConfig, source, connection)
     offered = getattr(config, "auto_map", {}) if connection.trust_remote_code else {}
     names = ("AutoModelForImageTextToText", "AutoModelForCausalLM", "AutoModel")
     return getattr(transformers, next((name for name in names if name in offered), names[0]))
 
 
-def _pretrained(kind: Any, settings: ModelSettings, connection: Connection, **more: Any) -> Any:
-    name = settings.name
-    source = str(Path(name).expanduser()) if name.startswith("~") else name
+def _pretrained(kind: Any, source: str, connection: Connection, **more: Any) -> Any:
     try:
         return kind.from_pretrained(source, trust_remote_code=connection.trust_remote_code, **more)
     except (OSError, ValueError, ImportError, RuntimeError) as error:
         if "trust_remote_code" in str(error):
             raise InputError(
-                f"{name} runs code from its own repository. If you trust it, pass "
+                f"{source} runs code from its own repository. If you trust it, pass "
                 "--trust-remote-code."
             ) from None
-        raise InputError(f"Cannot load {name}: {first_line(error)}") from None
+        raise InputError(f"Cannot load {source}: {first_line(error)}") from None

@@ -1,16 +1,19 @@
 """Requests and replies of Chat Completions, which most servers speak."""
 
+import base64
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+from vqa_harness.core.errors import RequestError
 from vqa_harness.core.message import Message, ToolCall
 from vqa_harness.core.request import Request
 from vqa_harness.core.usage import Usage
 from vqa_harness.models.api_model import Turn
 from vqa_harness.models.base import Reply
 from vqa_harness.models.faults import token_count
-from vqa_harness.models.turns import arguments_of, pictures_after_results, tool_call
+from vqa_harness.models.turns import arguments_of, pictures_after_results, tool_call, video_mime
 
 PATH = "/chat/completions"
 # Where servers put the reasoning, or its signature, that they want back.
@@ -34,7 +37,16 @@ def _message(message: Message) -> dict[str, Any]:
     if message.role == "system":
         return {"role": "system", "content": message.text}
     media = [{"type": "image_url", "image_url": {"url": p.data_url()}} for p in message.pictures]
+    if message.video:
+        media.append({"type": "video_url", "video_url": {"url": _data_url(message.video)}})
     return {"role": "user", "content": [*media, {"type": "text", "text": message.text}]}
+
+
+def _data_url(video: Path) -> str:
+    try:
+        return f"data:{video_mime(video)};base64,{base64.b64encode(video.read_bytes()).decode()}"
+    except OSError as error:
+        raise RequestError(f"Cannot read the video {video}: {error.strerror}.") from None
 
 
 def _assistant(text: str, calls: Sequence[ToolCall]) -> dict[str, Any]:
@@ -48,11 +60,14 @@ def _assistant(text: str, calls: Sequence[ToolCall]) -> dict[str, Any]:
 
 def read_reply(body: Any) -> Turn:
     choice = body["choices"][0]
-    message, finish = choice["message"], choice.get("finish_reason")
-    text, refusal = _text(message.get("content")), _text(message.get("refusal"))
-    asked = message.get("tool_calls") or []
-    if message.get("content") is None and not (finish or refusal or asked):
+    message, finish = choice["message"], str(choice.get("finish_reason") or "").lower() or None
+    content, asked = message.get("content"), message.get("tool_calls") or []
+    text = _text(content, "text")
+    refusal = _text(message.get("refusal"), "text") or _text(content, "refusal")
+    if content is None and not (finish or refusal or asked):
         raise ValueError("neither content nor a finish reason")
+    if finish == "tool_calls" and not (text or asked):
+        raise ValueError("a turn that ends in tool calls, and holds none")
     calls = tuple(
         tool_call(each["function"]["name"], each["function"].get("arguments"), each.get("id"))
         for each in asked
@@ -64,32 +79,36 @@ def read_reply(body: Any) -> Turn:
     reply = Reply(
         text or refusal,
         reasoning=reasoning if isinstance(reasoning, str) else None,
-        usage=read_usage(body.get("usage"), "prompt_tokens", "completion_tokens"),
         tool_calls=calls,
         state=state,
     )
-    return reply, "refusal" if refusal else finish
+    # OpenRouter calls a model's own refusal a content filter, and gives the true reason apart.
+    return reply, "refusal" if refusal or choice.get(
+        "native_finish_reason"
+    ) == "refusal" else finish
 
 
 def _state_in(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: fields[name] for name in _STATE_FIELDS if fields.get(name) is not None}
 
 
-def _text(content: Any) -> str:
+def _text(content: Any, kind: str) -> str:
+    """The `text` or the `refusal` in a string or in a list of parts."""
     if content is None or isinstance(content, str):
-        return content or ""
-    return "".join(part["text"] for part in content if part["type"] == "text")
+        return (content or "") if kind == "text" else ""
+    return "".join(part[kind] for part in content if part["type"] in (kind, f"output_{kind}"))
 
 
-def read_usage(usage: Any, input_name: str, output_name: str) -> Usage | None:
+def read_usage(usage: Any) -> Usage | None:
     """OpenAI's two APIs count alike, under other names."""
-    if not usage or not usage.get(input_name):
+    is_chat = "prompt_tokens" in usage
+    input_name = "prompt_tokens" if is_chat else "input_tokens"
+    output_name = "completion_tokens" if is_chat else "output_tokens"
+    sent, total = token_count(usage[input_name]), token_count(usage.get("total_tokens"))
+    if not sent or (usage.get(output_name) is None and not total):
         return None
-    sent = token_count(usage[input_name])
     # Some servers leave reasoning out of the completion's count, but not out of the total.
-    written = max(
-        token_count(usage.get(output_name)), token_count(usage.get("total_tokens")) - sent
-    )
+    written = max(token_count(usage.get(output_name)), total - sent)
     inputs, outputs = (usage.get(f"{name}_details") or {} for name in (input_name, output_name))
     reasoning = min(token_count(outputs.get("reasoning_tokens")), written)
     cached = min(token_count(inputs.get("cached_tokens")), sent)

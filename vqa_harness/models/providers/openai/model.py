@@ -1,16 +1,18 @@
 """`openai:` models: OpenAI's own through its Responses API, and any server of Chat Completions."""
 
 import json
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from vqa_harness.core.errors import InputError, unknown_name
+from vqa_harness.core.errors import FatalError, InputError, RequestError, unknown_name
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.models import faults, options
-from vqa_harness.models.api_model import ApiModel, Default, Ending, Turn
+from vqa_harness.models.api_model import ApiModel, Bill, Default, Ending, Turn
 from vqa_harness.models.base import ModelSettings, Provider, Reply, Service
 from vqa_harness.models.endpoint import Endpoint
 from vqa_harness.models.faults import Failure
+from vqa_harness.models.prices import estimate_input_tokens
 from vqa_harness.models.providers.openai import chat, responses
 from vqa_harness.models.providers.openai.gpt import gpt_traits, gpt_version, is_gpt
 from vqa_harness.models.traits import traits
@@ -27,8 +29,11 @@ GPT_REASONING_TOKENS = 100_000
 REASONING_TOKENS = 32_768
 PLAIN_TOKENS = 8_192
 MIN_RESPONSES_TOKENS = 16
+MIN_VIDEO_TOKENS = 64
 # OpenAI refuses an image of over 30,000 patches of 32 px, and a request of over 512 MB.
 OPENAI_LIMITS = MediaLimits(max_images=500, max_patches=(32, 30_000), max_total_bytes=380_000_000)
+# A video goes inside the request, which is held in memory. This is 100 MB after base64.
+COMPATIBLE_LIMITS = MediaLimits(can_take_video=True, max_video_bytes=75_000_000)
 
 _RESERVED = {
     **dict.fromkeys(("model", "messages", "input", "stream", "n")),
@@ -41,14 +46,19 @@ _CHAT_ONLY = {
     *("seed", "stop", "tool_choice", "tools", "verbosity", "web_search_options"),
 }
 _ENDINGS: dict[Ending, tuple[str | None, ...]] = {
-    "truncated": ("length", "model_length", "max_output_tokens"),
-    "refused": ("refusal", "content_filter"),
-    "broken": ("error", "abort", "insufficient_system_resource", "failed"),
+    # Some servers give no finish reasons at all.
+    "ok": (
+        *(None, "stop", "completed", "tool_calls"),
+        *("eos", "eos_token", "end_turn", "stop_sequence"),
+    ),
+    "truncated": ("length", "model_length", "max_tokens", "max_output_tokens"),
+    "refused": ("refusal",),
+    "blocked": ("content_filter", "sensitive"),
+    "broken": ("error", "abort", "insufficient_system_resource", "network_error", "failed"),
 }
-_LIMIT_TOO_HIGH = (
-    r"(?s)\A(?!.*unsupported).*"
-    r"(?:max_(?:completion_|new_|output_)?tokens|(?:in|for) the completion|output tokens)"
-)
+_LIMIT_TOO_HIGH = rf"(?s)\A(?!.*unsupported).*(?:{faults.LIMIT_TOO_HIGH})"
+# The codes of errors that lie in the request, where a server gives no status.
+_BAD_REQUEST = re.compile(r"invalid|image|policy|filter|context")
 _NO_CACHING = Default(
     "prompt_cache_options",
     "prompt_cache",
@@ -64,6 +74,7 @@ _NO_ENCRYPTION = Default(
 class OpenAIModel(ApiModel):
     takes = (*ApiModel.takes, "api")
     endings = _ENDINGS
+    _has_answered = False
 
     def _resolve(self, settings: ModelSettings) -> tuple[ModelSettings, MediaLimits]:
         _check(settings)
@@ -81,7 +92,11 @@ class OpenAIModel(ApiModel):
                 "its own limit applies. --max-tokens sets another."
             )
             self._defaults.append(Default(self._limit_name, _LIMIT_TOO_HIGH, warning))
-        limits = OPENAI_LIMITS if official else MediaLimits()
+        limits = COMPATIBLE_LIMITS if api == "chat" else MediaLimits()
+        if official or is_gpt(settings.name):
+            limits = (
+                OPENAI_LIMITS if official else MediaLimits(max_patches=OPENAI_LIMITS.max_patches)
+            )
         return replace(settings, max_tokens=max_tokens, api=api), limits
 
     def start(self) -> None:
@@ -104,7 +119,7 @@ class OpenAIModel(ApiModel):
         include = None if version and version < (5, 0) else ["reasoning.encrypted_content"]
         return {**sent, "reasoning": effort and {"effort": effort}, "include": include}
 
-    def _post(self, request: Request, parameters: dict[str, Any]) -> Turn | Failure:
+    def _post(self, request: Request, parameters: dict[str, Any], bill: Bill) -> Turn | Failure:
         import httpx2
         import openai
 
@@ -122,18 +137,46 @@ class OpenAIModel(ApiModel):
             raise faults.no_answer(error, self._endpoint) from None
         with faults.reading_reply(self._endpoint):
             body = json.loads(response.content)
+            bill.usage = faults.usable(chat.read_usage, body.get("usage"))
             # Gateways send their headers early, and so report a later error under status 200.
             if problem := body.get("error") or body.get("choices", [{}])[0].get("error"):
-                code = problem.get("code") if isinstance(problem, dict) else None
-                status = code if isinstance(code, int) and 400 <= code < 600 else 502
-                return Failure(status, problem, response.headers)
+                return Failure(_status_of(problem), problem, response.headers)
             turn: Turn = api.read_reply(body)
             return turn
 
-    def _finished(self, reply: Reply, reason: str | None) -> Reply:
-        reply, effort = super()._finished(reply, reason), self.settings.effort
+    def _finished(self, reply: Reply, reason: str | None, request: Request) -> Reply:
+        reply = super()._finished(reply, reason, request)
+        if reply.text.strip():
+            self._has_answered = True
+        elif (
+            self.settings.api == "chat"
+            and reply.status == "ok"
+            and reply.reasoning
+            and not reply.tool_calls
+        ):
+            # Once other replies have come through, the server is sound and this item is not.
+            raise (RequestError if self._has_answered else FatalError)(
+                "The server put the whole reply in its reasoning, and left the answer empty.\n"
+                "Its reasoning parser (vLLM's --reasoning-parser) may not suit this model."
+            )
+        self._check_video_was_seen(reply, request)
+        self._check_effort_took_hold(reply)
+        return reply
+
+    def _check_video_was_seen(self, reply: Reply, request: Request) -> None:
+        """Some compatible servers drop a part of a message that they do not know."""
+        if request.video and reply.usage:
+            blind = estimate_input_tokens(self.settings, replace(request, video=None))
+            if reply.usage.input_tokens < blind + MIN_VIDEO_TOKENS:
+                self._warn(
+                    "The server counts too few tokens to have shown the model its video. "
+                    "If it ignores videos, use --video frames."
+                )
+
+    def _check_effort_took_hold(self, reply: Reply) -> None:
+        effort = self.settings.effort
         if effort is None or is_gpt(self.settings.name) or reply.status == "refused":
-            return reply
+            return
         # Some compatible servers accept `reasoning_effort` and ignore it.
         tokens = reply.usage.reasoning_tokens if reply.usage else 0
         reasoned = bool(tokens or reply.reasoning or "</think>" in reply.text)
@@ -142,7 +185,6 @@ class OpenAIModel(ApiModel):
                 f"With --effort {effort}, a reply shows {'some' if reasoned else 'no'} reasoning. "
                 "If the server ignores that setting, use its own switch through --extra-body."
             )
-        return reply
 
 
 PROVIDER = Provider(OpenAIModel, SERVICE, gpt_traits)
@@ -167,6 +209,13 @@ def _check(settings: ModelSettings) -> None:
     options.check_temperature(settings, MAX_TEMPERATURE)
     if settings.temperature not in (None, 1) and traits(settings).reasoning:
         raise InputError(f"{settings.spec} takes no --temperature while it reasons. Leave it out.")
+
+
+def _status_of(problem: object) -> int:
+    code = problem.get("code") if isinstance(problem, dict) else None
+    if re.fullmatch(r"[45]\d\d", str(code)):
+        return int(str(code))
+    return 400 if _BAD_REQUEST.search(str(code)) else 502
 
 
 def _needs_chat(settings: ModelSettings) -> bool:

@@ -7,7 +7,6 @@ from vqa_harness.core.message import Message
 from vqa_harness.core.request import Request
 from vqa_harness.models.api_model import Turn
 from vqa_harness.models.base import Reply
-from vqa_harness.models.providers.openai.chat import read_usage
 from vqa_harness.models.turns import arguments_of, tool_call
 
 PATH = "/responses"
@@ -50,11 +49,12 @@ def read_reply(body: Any) -> Turn:
     # What a model says on its way to the answer is no part of the answer.
     final = [message for message in messages if message.get("phase") == "final_answer"]
     parts = [part for message in final or messages for part in message["content"]]
-    thoughts = [part for item in reasonings for part in item.get("content") or item["summary"]]
+    thoughts = [
+        part for item in reasonings for part in item.get("content") or item.get("summary", ())
+    ]
     reply = Reply(
         "\n".join(part.get("refusal") or part["text"] for part in parts),
         reasoning="\n\n".join(part["text"] for part in thoughts) or None,
-        usage=read_usage(body.get("usage"), "input_tokens", "output_tokens"),
         tool_calls=tuple(tool_call(c["name"], c["arguments"], c["call_id"]) for c in calls),
         state=items,
     )
