@@ -9,7 +9,7 @@ from PIL import Image
 from activevision.benchmark import ACTIVEVISION
 from activevision.data.selection import Config, config_text
 from vqa_harness.core.errors import InputError
-from vqa_harness.core.request import Request
+from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.hf import names
 from vqa_harness.media import pictures
 from vqa_harness.runs import runner
@@ -38,7 +38,8 @@ def build_request(row: Mapping[str, Any], frames: int = 32, max_images: int = 10
         image = pictures.decode(image["bytes"])
     if not isinstance(image, Image.Image) or not isinstance(text, str):
         raise InputError("This is not a row of ActiveVision: it needs an image and a prompt.")
-    return Request(text, (pictures.encode(pictures.as_rgb(image), "png"),))
+    shown, notes = pictures.encode_within([pictures.as_rgb(image)], "png", MediaLimits())
+    return Request(text, shown, notes=notes)
 
 
 def run(

@@ -36,12 +36,18 @@ def build_request(
     record = from_row(row)
     asking = PromptOptions(frames=whole_number("frames", frames, 1))
     variant = Variant(asking, MediaLimits(whole_number("max_images", max_images, 1)))
-    request = prepare(record, [variant], overview=False).posed[variant].requests[0]
+    posed = prepare(record, [variant], overview=False).posed[variant]
+    request, shrunk = posed.requests[0], posed.item.sent_size
     options, sent = in_view(record, record.view)
     ours = Wording().text(record, options, record.view, sent)
     theirs = row.get("prompt") or ours
     if theirs == ours:
         return request
+    if sent and shrunk and shrunk != sent and record.view.scale is None:
+        # The image had to shrink, so the pixels in the caller's prompt do too.
+        theirs = record.view.convert(theirs, sent, shrunk)
+        theirs = theirs.replace("{}×{}".format(*sent), "{}×{}".format(*shrunk))
+        ours = posed.item.prompt
     # The caller rewrote the prompt, so the note on the media, if there is one, goes before it.
     note = [part for part in request.text.split("\n\n") if part not in ours.split("\n\n")]
     return replace(request, text="\n\n".join([*note, theirs]))

@@ -82,7 +82,7 @@ class AgentModel:
             raise InputError("Agents take no --extra-body. For other options, use agent:custom.")
         self._kind = _KINDS[kind](settings, connection)
         self.settings = self._kind.settings
-        self.limits = MediaLimits(max_images=settings.max_images or MAX_IMAGES)
+        self.limits = MediaLimits(max_images=settings.max_images or MAX_IMAGES, max_patches=None)
         self._timeout_s = connection.timeout or DEFAULT_TIMEOUT_S
         self._setup: _Setup | None = None
         self._closing = threading.Event()

@@ -8,13 +8,17 @@ from typing import Any, NoReturn
 import click
 
 from vqa_harness.core.errors import InputError
-from vqa_harness.system.console import messages, printable
+from vqa_harness.system.console import escape_unencodable_output, messages, printable
 
 INCOMPLETE = 1
 BAD_INPUT = 2
 
 
 class Command(click.Command):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        escape_unencodable_output()
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with messages():

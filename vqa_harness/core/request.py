@@ -52,5 +52,6 @@ class MediaLimits:
     takes_video: bool = False
     can_take_video: bool = False
     max_video_bytes: int | None = None
-    # (side, count): an image may be covered by at most so many squares of this side.
-    max_patches: tuple[int, int] | None = None
+    # (side, count): an image may be covered by at most so many squares of this side. The default
+    # is OpenAI's, since a server of unknown kind may be a gateway to it.
+    max_patches: tuple[int, int] | None = (32, 30_000)

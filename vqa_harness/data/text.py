@@ -9,7 +9,7 @@ from pathlib import Path
 import charset_normalizer
 
 from vqa_harness.core.errors import InputError
-from vqa_harness.core.limits import MAX_FILE_BYTES
+from vqa_harness.core.limits import MAX_FILE_BYTES, MAX_REPLY_BYTES
 
 logger = logging.getLogger(__name__)
 
@@ -20,13 +20,19 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 
 def read_bytes(path: Path) -> bytes:
-    """The content of a file or a pipe, unpacked if it is gzipped."""
-    data = bytearray()
+    """The content of a file or a pipe, unpacked if it is gzipped.
+
+    Plain text that runs far past the limit on a reply is not held whole: it stays above the limit,
+    so that its row is refused alone.
+    """
+    data, unbroken = bytearray(), 0
     try:
         with path.open("rb") as file:
             source = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MAGIC) else file
             while len(data) <= MAX_FILE_BYTES and (chunk := source.read(_CHUNK_BYTES)):
-                data += chunk
+                unbroken = unbroken + len(chunk) if _is_inside_a_cell(chunk) else 0
+                if unbroken <= 2 * MAX_REPLY_BYTES:
+                    data += chunk
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy it again.") from None
     except IsADirectoryError:
@@ -34,8 +40,16 @@ def read_bytes(path: Path) -> bytes:
     except OSError as error:
         raise InputError(f"Cannot read {path!s:.200}: {error.strerror}. Check the path.") from None
     if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is above the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
+        raise too_large(path)
     return bytes(data)
+
+
+def too_large(file: object) -> InputError:
+    return InputError(f"{file} is above the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
+
+
+def _is_inside_a_cell(chunk: bytes) -> bool:
+    return chunk.isascii() and not any(mark in chunk for mark in b'"\r\n')
 
 
 def decode(data: bytes, path: Path) -> str:

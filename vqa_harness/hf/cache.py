@@ -12,6 +12,12 @@ from vqa_harness.core.itemset import ItemSet
 from vqa_harness.data.hub import cache_folder
 from vqa_harness.system.files import digest_of, read_json, write_json
 
+# No row is made by the code in these folders, so editing it keeps the cache.
+NOT_FOR_ROWS = {
+    *("agents", "analyses", "cli", "curation", "integrations", "live"),
+    *("models", "report", "runs", "stats", "web"),
+}
+
 
 def cache_key(package: str, items: ItemSet[Any], options: object) -> str:
     """Covers the code, the data and the options, so that a change to any misses the cache."""
@@ -25,7 +31,8 @@ def _code(package: str) -> str:
     digest = hashlib.sha256()
     for folder in (spec and spec.submodule_search_locations) or ():
         for file in sorted(Path(folder).rglob("*.py")):
-            digest.update(file.read_bytes())
+            if file.relative_to(folder).parts[0] not in NOT_FOR_ROWS:
+                digest.update(file.read_bytes())
     return digest.hexdigest()
 
 

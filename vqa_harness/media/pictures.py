@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from vqa_harness.core.errors import InputError
@@ -19,8 +20,9 @@ JPEG_QUALITY = 80
 # The paper's JPEG quality is for AgentVQA; PNG is lossless, so its level only trades time for size.
 PNG_LEVEL = 1
 SHRINK_MARGIN = 0.95
-_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
-_BROKEN = (OSError, SyntaxError, ValueError, EOFError)
+JPEG_MAX_SIDE_PX = 65_500
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+_BROKEN = (OSError, SyntaxError, ValueError, EOFError, RuntimeError)
 
 
 def peek(data: bytes) -> Image.Image:
@@ -60,15 +62,36 @@ def as_rgb(image: Image.Image) -> Image.Image:
     """Transparent parts turn white, as a viewer shows them, and 16-bit greys keep their range."""
     if image.mode.startswith("I;16"):
         image = image.convert("I").point(lambda value: value / 257).convert("L")
+    elif image.mode in ("I", "F"):
+        image = _as_grey(image)
     if image.has_transparency_data:
         backing = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(backing, image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
+def _as_grey(image: Image.Image) -> Image.Image:
+    """32-bit values state no range. Unless they are bytes or fractions, they are stretched."""
+    values = np.asarray(image)
+    tags = getattr(image, "tag_v2", None)
+    if image.mode == "I" and tags and tags.get(ExifTags.Base.SampleFormat, (1,)) == (1,):
+        values = values.view(np.uint32)  # Pillow reads an unsigned TIFF as signed
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if known.size else (0, 0)
+    if image.mode == "F" and 0 <= low <= high <= 1:
+        low, high = 0, 1
+    elif 0 <= low <= high <= 255 and not (known % 1).any():
+        low, high = 0, 255
+    elif low == high:
+        return Image.new("L", image.size, "grey")
+    shares = (np.nan_to_num(values, nan=low).astype(float) - low) / (high - low)
+    return Image.fromarray((shares.clip(0, 1) * 255).round().astype(np.uint8))
+
+
 def encode(image: Image.Image, encoding: Encoding, quality: int = JPEG_QUALITY) -> Picture:
     buffer = io.BytesIO()
     if encoding == "jpeg":
+        image = _scaled(image, min(1, JPEG_MAX_SIDE_PX / max(image.size)))
         image.save(buffer, "JPEG", quality=quality, comment=b"")
     else:
         image.save(buffer, "PNG", compress_level=PNG_LEVEL, icc_profile=None)
@@ -79,7 +102,7 @@ def encode_within(
     images: Sequence[Image.Image], encoding: Encoding, limits: MediaLimits
 ) -> tuple[tuple[Picture, ...], tuple[str, ...]]:
     """Encode a request's images, shrunk only as far as the limits force, with a note if so."""
-    sides = [limits.max_side_px]
+    sides = [limits.max_side_px, JPEG_MAX_SIDE_PX if encoding == "jpeg" else None]
     if limits.crowded_side_px and len(images) > limits.crowded_side_px[0]:
         sides.append(limits.crowded_side_px[1])
     longest = max((max(image.size) for image in images), default=1)
@@ -107,6 +130,8 @@ def encode_within(
 def _patch_scale(size: Size, patch_px: int, most: int) -> float:
     """The largest scale, up to 1, at which so many patches cover an image."""
     width, height = size
+    if math.ceil(width / patch_px) * math.ceil(height / patch_px) <= most:
+        return 1.0
     grids = ((across, most // across) for across in range(1, most + 1))
     return min(1.0, max(min(a * patch_px / width, d * patch_px / height) for a, d in grids))
 

@@ -1,5 +1,6 @@
 """Messages and progress bars, on standard error."""
 
+import io
 import logging
 import sys
 from collections.abc import Iterator
@@ -35,6 +36,12 @@ def messages() -> Iterator[None]:
             logger.removeHandler(handler)
             logger.setLevel(logging.NOTSET)
             logger.propagate = True
+
+
+def escape_unencodable_output() -> None:
+    """Redirected output on Windows is in cp1252, which lacks "ρ", "→" and most names."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def progress(total: int, unit: str, done: int = 0) -> "tqdm[NoReturn]":

@@ -1,39 +1,33 @@
 """The fields of an episode file, which are JSON values or a spreadsheet's text."""
 
 import ast
-import math
 import re
 import reprlib
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
 
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.target import Target
-from vqa_harness.data.tables import parse_json
+from vqa_harness.data.tables import is_missing, parse_json
 from vqa_harness.media import pictures
 from vqa_harness.media.pictures import Size
 from vqa_harness.system.files import inside
 
-# How pandas, R, databases and spreadsheets write an empty cell.
-_NOTHING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "\\n", "-"}
 _STRUCTURE = re.compile(r"""\{\s*["']|\[\s*["'\[{\]]""")
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
 _FOUR_NUMBERS = re.compile(r"[\[(]?" + r"[,;\s]".join([_NUMBER] * 4) + r"[\])]?")
+_VOID_LABEL, _VOID_COLOUR = 255, (224, 224, 192)
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-def is_empty(value: object) -> bool:
-    if isinstance(value, str):
-        return value.strip().lower() in _NOTHING
-    return value is None or value == [] or (isinstance(value, float) and math.isnan(value))
 
 
 def text(value: object) -> str:
     """Text as it is, a number as text, and a pair of numbers as a point."""
     if isinstance(value, str):
         return re.sub(r"\r\n?", "\n", value).strip()
-    if is_empty(value):
+    if is_missing(value):
         return ""
     if isinstance(value, int | float):
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -43,7 +37,7 @@ def text(value: object) -> str:
 
 
 def flag(value: object) -> bool:
-    if (word := text(value).lower()) not in _FLAGS:
+    if (word := text(value).lower().removesuffix(".0")) not in _FLAGS:
         raise InputError(f"{reprlib.repr(value)} is neither true nor false")
     return _FLAGS[word]
 
@@ -74,12 +68,14 @@ def unpacked(value: object) -> object:
         return value
 
 
-def entries(value: object) -> list[object]:
-    """A list. In a cell it is JSON, or has `|` or a line break between its entries."""
+def entries(value: object, split: bool = True) -> list[object]:
+    """A list. Text holds one as JSON or, with `split`, as entries between `|` or line breaks."""
     value = unpacked(value)
+    if isinstance(value, str) and not split:
+        return [value]
     if isinstance(value, str):
         return [part.strip() for part in re.split(r"[|\r\n]", value) if part.strip()]
-    return value if isinstance(value, list) else [] if is_empty(value) else [value]
+    return value if isinstance(value, list) else [] if is_missing(value) else [value]
 
 
 def file_in(folder: Path, value: object) -> Path:
@@ -138,13 +134,36 @@ def mask(path: Path, size: Size) -> Target:
             "Give them one size"
         )
     image = pictures.peek(data)
-    if image.has_transparency_data or image.mode not in ("1", "L", "P", "I", "I;16"):
+    ImageOps.exif_transpose(image, in_place=True)
+    if (labelled := _labelled_object(image)) is not None:
+        return Target.from_mask(labelled)
+    if image.has_transparency_data or image.mode not in ("1", "L", "I", "I;16", "F"):
         pixels = np.asarray(image.convert("RGBA"))
         levels = pixels[..., 3] if pixels[..., 3].min() == 0 else pixels[..., :3].max(axis=-1)
     else:
-        levels = np.asarray(image.convert("L") if image.mode == "P" else image)
+        levels = np.asarray(image)
     # Half the highest level, so that 0 and 1 work as well as 0 and 255.
     on = levels > levels.max() / 2
     if on.all():
         raise InputError("the mask covers the whole picture. Make the target white on black")
     return Target.from_mask(on)
+
+
+def _labelled_object(image: Image.Image) -> NDArray[np.bool_] | None:
+    """The object in a Pascal VOC mask, without its void border. None for any other mask."""
+    if image.mode == "L":
+        labels = np.asarray(image)
+        void, rest = labels == _VOID_LABEL, (labels > 0) & (labels < _VOID_LABEL)
+        # Grey at a white shape's edge lies around the white, and a label inside it.
+        around, both = (Image.fromarray(part).getbbox() for part in (void, void | rest))
+        return rest if around == both and len(np.unique(labels[rest])) == 1 else None
+    if image.mode not in ("P", "RGB", "RGBA"):
+        return None
+    colours = np.asarray(image.convert("RGB"))
+    void = (colours == _VOID_COLOUR).all(axis=-1)
+    rest = colours.any(axis=-1) & ~void
+    if not void.any() or not rest.any():
+        return _labelled_object(Image.fromarray(np.asarray(image))) if image.mode == "P" else None
+    if (colours[rest] != colours[rest][0]).any():
+        raise InputError("the mask labels several objects. Keep only the target")
+    return np.asarray(rest)

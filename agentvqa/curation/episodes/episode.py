@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ from vqa_harness.core.errors import InputError, some, unknown_name
 from vqa_harness.core.itemset import snake_case
 from vqa_harness.core.target import Target
 from vqa_harness.core.views import POINT
-from vqa_harness.data.tables import Row, read_table
+from vqa_harness.data.tables import Row, is_missing, read_table
 from vqa_harness.media import pictures
 from vqa_harness.media.frames import video_size
 from vqa_harness.media.pictures import Size
@@ -35,6 +36,7 @@ ALIASES = {
     "action_history": "history",
     "distractors": "wrong_answers",
 }
+_ANSWER_FIELDS = ("answer", "wrong_answers", "acceptable")
 NEXT_ACTION = "What is the right next action towards the goal?"
 MAX_FAULTS_SHOWN = 50
 ID_DIGITS = 12
@@ -86,14 +88,14 @@ class Episode:
 
 
 def read_episodes(path: Path) -> list[Episode]:
-    """The episodes of a JSON Lines or CSV file, or an `InputError` that lists its faulty rows."""
+    """The episodes of a table of any format, or an `InputError` that lists its faulty rows."""
     episodes: dict[str, tuple[str, Episode]] = {}
     faults: list[str] = []
     unread: dict[str, None] = {}
     for row in read_table(path, ["domain"], aliases={name: name for name in FIELDS} | ALIASES):
         unread |= dict.fromkeys(row.headings[name] for name in row.values if name not in FIELDS)
         try:
-            episode = _episode(_Fields(row, path.parent))
+            episode = _episode(_Fields(_with_whole_numbers(row), path.parent))
         except InputError as error:
             faults.append(f"{row.place}: {str(error).removesuffix('.')}.")
             continue
@@ -109,6 +111,17 @@ def read_episodes(path: Path) -> list[Episode]:
     return [episode for _, episode in episodes.values()]
 
 
+def _with_whole_numbers(row: Row) -> Row:
+    """pandas writes the count 3 as 3.0 in a column with gaps. Among decimals it stays 3.0."""
+    answers = {name: str(row.values.get(name)).strip() for name in _ANSWER_FIELDS}
+    if not row.is_text or re.search(r"\d\.0*[1-9]", " ".join(answers.values())):
+        return row
+    counts = {n: text[:-2] for n, text in answers.items() if re.fullmatch(r"-?\d+\.0", text)}
+    if "answer" in counts and "wrong_answers" in row.values:
+        counts["wrong_answers"] = re.sub(r"(?<=\d)\.0\b", "", answers["wrong_answers"])
+    return replace(row, values={**row.values, **counts})
+
+
 @dataclass(frozen=True)
 class _Fields:
     row: Row
@@ -117,14 +130,21 @@ class _Fields:
     def get(self, name: str, read: Callable[[object], T], default: T) -> T:
         """A field's value. A fault in it is given the field's name."""
         value = self.row.values.get(name)
-        # "None" and "NA" can be answers.
-        is_word = name in ("answer", "wrong_answers") and isinstance(value, str) and value.strip()
-        if cells.is_empty(value) and not is_word:
+        if is_missing(value) and not self._is_answer(name, value):
             return default
         try:
             return read(value)
         except (InputError, OSError) as error:
             raise InputError(f"{self.row.headings[name]}: {error}") from None
+
+    def _is_answer(self, name: str, value: object) -> bool:
+        """An answer can be "None". It can be "NA" too, unless that may mean an empty cell."""
+        if name not in _ANSWER_FIELDS or not isinstance(value, str) or not value.strip():
+            return False
+        if name == "answer":
+            pointed = not all(is_missing(self.row.values.get(n)) for n in ("target", "mask"))
+            return not (self.row.is_text and pointed)
+        return not self.row.is_text or value.strip().lower() == "none"
 
     def listed(self, name: str, read: Callable[[object], tuple[T, ...]]) -> tuple[T, ...]:
         return self.get(name, read, ())
@@ -147,7 +167,9 @@ def _episode(fields: _Fields) -> Episode:
     if not answer and not target:
         raise InputError("give an answer, a target or a mask")
     pointing = fields.get("has_points", cells.flag, True) and bool(target or POINT.search(answer))
-    wrong = fields.listed("wrong_answers", lambda value: _answers(value, pointing))
+    # A JSON string is one entry, whatever it holds.
+    entries = partial(cells.entries, split=fields.row.is_text)
+    wrong = fields.listed("wrong_answers", lambda value: _answers(entries(value), pointing))
     has_points = fields.get("has_points", cells.flag, pointing or any(map(POINT.search, wrong)))
     if not has_points and not answer:
         raise InputError("has_points is false, so give an answer")
@@ -155,7 +177,7 @@ def _episode(fields: _Fields) -> Episode:
         raise InputError("points need pictures of one size. Keep the one that they are in")
 
     def actions(value: object) -> tuple[Action, ...]:
-        return _actions(value, fields.folder, size, has_points)
+        return _actions(entries(value), fields.folder, size, has_points)
 
     episode = Episode(
         id=fields.text("id"),
@@ -228,15 +250,15 @@ def _history(value: object) -> str:
     return cells.text(value)
 
 
-def _answers(value: object, pointing: bool) -> tuple[str, ...]:
-    listed = cells.entries(value)
+def _answers(listed: list[object], pointing: bool) -> tuple[str, ...]:
     if pointing and cells.are_numbers(listed, 2):
         listed = [listed]
     return tuple(filter(None, map(cells.text, listed)))
 
 
-def _actions(value: object, folder: Path, size: Size, has_points: bool) -> tuple[Action, ...]:
-    listed = cells.entries(value)
+def _actions(
+    listed: list[object], folder: Path, size: Size, has_points: bool
+) -> tuple[Action, ...]:
     if has_points and (cells.are_numbers(listed, 2) or cells.are_numbers(listed, 4)):
         listed = [listed]
     actions = []
@@ -254,10 +276,10 @@ def _action(entry: object, folder: Path, size: Size, has_points: bool) -> Action
         if not known.keys() & {"text", "answer", "target", "mask"}:
             raise InputError(f"give it a text, a target or a mask. Found: {some(map(str, entry))}")
         words = cells.text(known.get("text", known.get("answer")))
-        if not cells.is_empty(known.get("mask")):
+        if not is_missing(known.get("mask")):
             return Action(words, cells.mask(cells.file_in(folder, known["mask"]), size))
         box = entry if "runs" in entry else known.get("target")
-        return Action(words, None if cells.is_empty(box) else cells.region(box, size))
+        return Action(words, None if is_missing(box) else cells.region(box, size))
     if (has_points or isinstance(entry, list)) and cells.box_numbers(entry):
         return Action(target=cells.region(entry, size))
     return Action(cells.text(entry))

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from agentvqa.curation.work import MEDIA
-from vqa_harness.media import pictures
+from vqa_harness.media import metadata, pictures
 from vqa_harness.system.files import replacing, sha256_of, write_bytes
 
 WEBP_QUALITY = 85
@@ -41,20 +40,32 @@ def store_clip(folder: Path, frames: Sequence[Image.Image], fps: int) -> Path:
 
 
 def copy_picture(folder: Path, path: Path) -> Path:
+    """Without its metadata, unless the folder already holds it as it is."""
     data = path.read_bytes()
-    return _store(folder, data, f".{str(pictures.peek(data).format).lower()}")
+    if (held := _place(folder, data, _suffix(data))).exists():
+        return held
+    data = metadata.stripped_picture(data)
+    return _store(folder, data, _suffix(data))
 
 
 def copy_clip(folder: Path, path: Path) -> Path:
+    """Without its metadata, and named after the original."""
     copy = folder / MEDIA / f"{sha256_of(path)[:NAME_DIGITS]}{path.suffix.lower()}"
     if not copy.exists():
         with replacing(copy) as temporary:
-            shutil.copyfile(path, temporary)
+            metadata.copy_stripped_clip(path, temporary)
     return copy
 
 
+def _suffix(picture: bytes) -> str:
+    return f".{str(pictures.peek(picture).format).lower()}"
+
+
+def _place(folder: Path, data: bytes, suffix: str) -> Path:
+    return folder / MEDIA / f"{hashlib.sha256(data).hexdigest()[:NAME_DIGITS]}{suffix}"
+
+
 def _store(folder: Path, data: bytes, suffix: str) -> Path:
-    path = folder / MEDIA / f"{hashlib.sha256(data).hexdigest()[:NAME_DIGITS]}{suffix}"
-    if not path.exists():
+    if not (path := _place(folder, data, suffix)).exists():
         write_bytes(path, data)
     return path

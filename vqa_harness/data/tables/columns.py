@@ -18,6 +18,7 @@ class Row:
     place: str  # for messages, such as "replies.csv, line 7"
     values: Mapping[str, object]  # by column name
     headings: Mapping[str, str] = field(default_factory=dict)  # column name -> as it was written
+    is_text: bool = False  # its cells come from a spreadsheet, and have no types as JSON's have
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Columns:
 
     required: tuple[str, ...]
     aliases: Mapping[str, str]
+    fallbacks: Mapping[str, str]  # aliases that count only where no column has the name itself
 
     def name(self, heading: str) -> str:
         name = _GAPS.sub("_", _INVISIBLE.sub("", heading).strip().lower())
@@ -35,22 +37,26 @@ class Columns:
         return name in self.required or name in self.aliases.values()
 
     def missing(self, headings: Iterable[str]) -> list[str]:
-        names = {self.name(heading) for heading in headings}
+        names = self._names(headings)
         return [name for name in self.required if name not in names]
+
+    def _names(self, headings: Iterable[str]) -> list[str]:
+        names = [self.name(heading) for heading in headings]
+        unmet = {other: name for other, name in self.fallbacks.items() if name not in names}
+        return [unmet.get(name, name) for name in names]
 
     def named(self, headings: Iterable[str], place: str) -> dict[str, str]:
         """Each heading under its name, in order. Twins that nobody asked for are numbered."""
         written = list(headings)
         named: dict[str, str] = {}
-        for position, heading in enumerate(written, 1):
-            name = self.name(heading)
+        for position, (heading, name) in enumerate(zip(written, self._names(written), strict=True)):
             if name in named and self.is_wanted(name):
                 raise InputError(
                     f"{place}: the columns {named[name]!r} and {heading!r} both stand for "
                     f"{name!r}. Rename or delete one. Found: {_listed(written)}."
                 )
             while name in named:
-                name = f"{name}_{position}"
+                name = f"{name}_{position + 1}"
             named[name] = heading.strip()
         if missing := [name for name in self.required if name not in named]:
             raise InputError(

@@ -1,20 +1,26 @@
-"""Rows under a header, which may have a title above it: CSV and its relatives."""
+"""Rows under a header, which may have a title above it: CSV, TSV and workbooks."""
 
 import csv
+import io
 import logging
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from vqa_harness.core.errors import InputError
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.limits import MAX_FILE_BYTES
 from vqa_harness.data.tables.columns import Columns, Row
+from vqa_harness.data.text import too_large
 
 logger = logging.getLogger(__name__)
 
 _SEPARATORS = ",\t;|:"
 _HEADER_SEARCH_LINES = 30
 _SNIFFED_CHARS = 1000
+_MAX_CELLS = 10_000_000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # Empty rows, Excel's note of the separator, and the fence and rule of a Markdown table.
 _FILLER = re.compile(r'[\s",;|]*+(sep=.\W*|```\w*\s*)?|[|: ]*+-[-:\s]*+\|[-|:\s]*', re.IGNORECASE)
@@ -37,6 +43,45 @@ def delimited_rows(text: str, file: str, columns: Columns) -> Iterator[Row]:
             "%s: the header is on line %d. Passing over the text above.", file, start + 1
         )
     return _rows(_records(lines, start, file), columns)
+
+
+def workbook_rows(data: bytes, file: str, columns: Columns) -> Iterator[Row]:
+    """The rows of the one sheet that has the required columns."""
+    tables = {}
+    for name, grid in _sheets(data, file):
+        filled = [(f"{file}, {name}, row {n}", row) for n, row in enumerate(grid, 1) if any(row)]
+        if filled:
+            heads = [row for _, row in filled[:_HEADER_SEARCH_LINES]]
+            tables[name] = filled[_header_among(heads, columns) :]
+    fitting = [name for name, table in tables.items() if not columns.missing(table[0][1])]
+    if len(fitting) > 1:
+        raise InputError(f"{file} has such a table on several sheets: {some(fitting)}. Keep one.")
+    for name in (fitting or list(tables))[:1]:
+        # A note beside the table cannot be mistaken for a part of it, as it can in CSV.
+        named = [position for position, cell in enumerate(tables[name][0][1]) if _is_name(cell)]
+        yield from _rows(((at, [row[n] for n in named]) for at, row in tables[name]), columns)
+
+
+def _sheets(data: bytes, file: str) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each visible sheet, with its cells as text."""
+    try:
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist() if data.startswith(b"PK") else []
+        if sum(member.file_size for member in members) > MAX_FILE_BYTES:
+            raise too_large(file)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for name in (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible):
+            sheet = book.get_sheet_by_name(name)
+            if (sheet.total_height + 1) * (sheet.total_width + 1) > _MAX_CELLS:
+                raise InputError(f"{file}, {name} spans over {_MAX_CELLS:,} cells. Trim it.")
+            yield name, [list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f'{file} is no workbook that can be read ({error}). Save it as "CSV UTF-8".'
+        ) from None
+
+
+def _as_text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def _header_among(rows: Sequence[Sequence[str]], columns: Columns) -> int:
@@ -70,14 +115,18 @@ def _records(lines: Sequence[str], start: int, file: str) -> Iterator[Record]:
         try:
             cells = next(reader)
         except csv.Error:
-            raise InputError(
-                f"{place}: a quote opens a cell and does not close at its end (read up to line "
-                f"{start + reader.line_num}). {_QUOTING}."
-            ) from None
+            if dialect.delimiter != "\t" and not is_markdown:
+                raise InputError(
+                    f"{place}: a quote opens a cell and does not close at its end (read up to "
+                    f"line {start + reader.line_num}). {_QUOTING}."
+                ) from None
+            # Much TSV is written without quoting, and there a quote is text.
+            reader = csv.reader(lines[start : start + 1], dialect, quoting=csv.QUOTE_NONE)
+            cells = next(reader)
         finally:
             csv.field_size_limit(limit)
         header = header or cells
-        if cells is header or not _FILLER.fullmatch(lines[start]):
+        if cells is header or reader.line_num > 1 or not _FILLER.fullmatch(lines[start]):
             # Spreadsheets leave out a row's last empty cells, but they end its line.
             if (absent := header[len(cells) :]) and lines[start + reader.line_num - 1][
                 -1
@@ -110,7 +159,7 @@ def _rows(records: Iterator[Record], columns: Columns) -> Iterator[Row]:
                 f"{place} ends before the column {absent[0]!r}. Mend or delete the line if it is "
                 "cut off or not a row; write an empty cell with its separator."
             )
-        yield Row(place, dict.fromkeys(headings, "") | values, headings)
+        yield Row(place, dict.fromkeys(headings, "") | values, headings, is_text=True)
 
 
 def _is_name(cell: str) -> bool:

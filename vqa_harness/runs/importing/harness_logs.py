@@ -15,6 +15,7 @@ from vqa_harness.system.secrets import without_secrets
 
 # What lmms-eval puts in the place of a reply that it did not get.
 LMMS_FAILURES = ("[LMMS_EVAL_REQUEST_FAILED", "[LMMS_EVAL_BUDGET_EXCEEDED")
+_VLMEVALKIT_FAILURE = "Failed to obtain answer"
 _LMMS_SCORES = ("accuracy", "exact_match")
 _INSPECT_ENDINGS = {
     "max_tokens": "truncated",
@@ -22,6 +23,27 @@ _INSPECT_ENDINGS = {
     "content_filter": "refused",
 }
 _HEAD_BYTES = 4096
+
+
+def is_failure_text(reply: str | None) -> bool:
+    """Whether a harness wrote this in the place of a reply that it did not get."""
+    return (reply or "").lstrip().startswith((*LMMS_FAILURES, _VLMEVALKIT_FAILURE))
+
+
+def inspect_failure(output: Mapping[str, Any]) -> str | None:
+    """Why a model output of Inspect's is not the model's own turn, if it is not."""
+    if output.get("error") or not output.get("choices"):
+        return str(output.get("error") or "Inspect got no reply.")
+    choice, usage = output["choices"][0], output.get("usage") or {}
+    ending, content = choice.get("stop_reason"), choice["message"]["content"]
+    # Inspect turns the HTTP 400 for a blocked or overlong request into a reply with no usage.
+    if ending in ("content_filter", "model_length") and not usage:
+        return f"The request was rejected ({ending}): {content}"
+    if not content and (
+        ending == "unknown" or (ending == "stop" and not usage.get("output_tokens"))
+    ):
+        return "The server sent no reply."
+    return None
 
 
 def lmms_files(folder: Path) -> list[Path]:
@@ -62,11 +84,12 @@ def _lmms(files: Sequence[Path]) -> ReplyFile:
         sample: Mapping[str, Any] = row.values
         record = sample[next((name for name in _LMMS_SCORES if name in sample), _LMMS_SCORES[0])]
         reply = record["reply"]
-        if (reply or "").startswith(LMMS_FAILURES):
-            attempt = Attempt(record["id"], status="failed", error=without_secrets(reply))
+        counts = (sample.get("token_counts") or [None])[0] or {}
+        tokens: dict[str, Any] = {n: counts.get(n) for n in ("input_tokens", "output_tokens")}
+        if is_failure_text(reply) or (not reply and tokens["output_tokens"] == 0):
+            error = without_secrets(reply or "The server sent no reply.")
+            attempt = Attempt(record["id"], status="failed", error=error)
         else:
-            counts = (sample.get("token_counts") or [None])[0] or {}
-            tokens: dict[str, Any] = {n: counts.get(n) for n in ("input_tokens", "output_tokens")}
             attempt = Attempt(record["id"], prompt=sample.get("input"), reply=reply, **tokens)
         attempts.append((row.place, attempt))
         digests[attempt.id] = record["digest"]
@@ -104,8 +127,8 @@ def _inspect(
 
 def _inspect_attempt(sample: Mapping[str, Any]) -> Attempt:
     item_id, repeat, output = str(sample["id"]), sample["epoch"] - 1, sample.get("output") or {}
-    if sample.get("error") or not output.get("choices"):
-        error = (sample.get("error") or {}).get("message") or "Inspect got no reply."
+    crash = sample.get("error") and (sample["error"].get("message") or "The sample failed.")
+    if error := crash or inspect_failure(output):
         return Attempt(item_id, repeat, status="failed", error=without_secrets(error))
 
     def joined(message: Mapping[str, Any], kind: str) -> str:

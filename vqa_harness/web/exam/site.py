@@ -26,7 +26,7 @@ from vqa_harness.web.server import Body, Site, StaleError
 R = TypeVar("R")
 
 MAX_ANSWER_CHARS = 500
-_NO_LIMITS = MediaLimits(max_images=10**6, takes_video=True)
+_NO_LIMITS = MediaLimits(max_images=10**6, takes_video=True, max_patches=None)
 _SCORE = ("score", "ci_low", "ci_high", "n", "chance")
 
 logger = logging.getLogger(__name__)

@@ -1,9 +1,10 @@
 import json
 import shutil
 
+import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from agentvqa.curation.draft import Action
 from agentvqa.curation.episodes.episode import read_episodes
@@ -11,8 +12,11 @@ from agentvqa.curation.episodes.importer import import_episodes
 from agentvqa.curation.episodes.media import store_clip
 from agentvqa.curation.work import count_episodes, episode_files
 from tests.support.episodes import SIZE, episode_file, work_with
+from tests.support.videos import make_video, set_display_matrix
+from tests.support.workbooks import workbook
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.target import Target
+from vqa_harness.media.frames import sample_frames
 from vqa_harness.system.schemas import schema_faults
 
 FULL = {
@@ -192,3 +196,112 @@ def test_an_import_that_contradicts_the_folder_is_refused(tmp_path, change, faul
     with pytest.raises(InputError, match=fault):
         work_with(tmp_path, {"answer": "a"}, FULL | change)
     assert count_episodes(work) == 1
+
+
+def from_cells(tmp_path, **cells):
+    episode_file(tmp_path)
+    row = {"domain": "web", "question": "What?", "image": "screen.png"} | cells
+    (path := tmp_path / "table.csv").write_text(f"{';'.join(row)}\n{';'.join(row.values())}\n")
+    [episode] = read_episodes(path)
+    return episode
+
+
+def test_a_json_string_is_one_answer_whatever_it_holds(tmp_path):
+    episode = only(tmp_path, answer="ls", acceptable="None", wrong_answers="ls | wc -l")
+    assert (episode.acceptable, episode.wrong_answers) == ((Action("None"),), ("ls | wc -l",))
+
+
+def test_a_spreadsheets_na_is_an_answer_only_where_one_is_needed(tmp_path):
+    episode = from_cells(tmp_path, answer="NA", acceptable="NA", wrong_answers="NA")
+    assert (episode.answer, episode.acceptable, episode.wrong_answers) == ("NA", (), ())
+    assert from_cells(tmp_path, answer="NA", target="1 2 30 40").answer == ""
+
+
+@pytest.mark.parametrize(
+    ("wrong", "read"), [("", ["3"]), ("2.0|4.0", ["3", "2", "4"]), ("2.5", ["3.0", "2.5"])]
+)
+def test_a_count_that_pandas_wrote_is_a_count_and_a_decimal_stays_one(tmp_path, wrong, read):
+    episode = from_cells(tmp_path, answer="3.0", wrong_answers=wrong)
+    assert [episode.answer, *episode.wrong_answers] == read
+
+
+def test_a_workbook_reads_like_json_lines(tmp_path):
+    expected = only(tmp_path, answer=3, wrong_answers=[2, 4])
+    header = ["Domain", "Question", "Image", "Answer", "Wrong answers"]
+    rows = [header, ["Web", "What comes next?", "screen.png", 3, "2|4"]]
+    (tmp_path / "table.xlsx").write_bytes(workbook(Episodes=rows))
+    assert read_episodes(tmp_path / "table.xlsx") == [expected]
+
+
+def test_a_mask_is_turned_as_a_viewer_shows_it(tmp_path):
+    upright = Image.new("L", SIZE)
+    upright.paste(255, (10, 20, 90, 60))
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    upright.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "mask.png", exif=exif)
+    assert only(tmp_path, mask="mask.png").target.box == (10, 20, 90, 60)
+
+
+def voc_mask(*labels):
+    mask = Image.new("P", SIZE)
+    mask.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0, *[0] * 252 * 3, 224, 224, 192])
+    for number, label in enumerate(labels):
+        mask.paste(255, (5 + 100 * number, 15, 95 + 100 * number, 65))
+        mask.paste(label, (10 + 100 * number, 20, 90 + 100 * number, 60))
+    return mask
+
+
+@pytest.mark.parametrize("style", ["palette", "colours", "labels"])
+def test_a_voc_masks_void_border_is_not_the_target(tmp_path, style):
+    mask = voc_mask(2)
+    forms = {"colours": mask.convert("RGB"), "labels": Image.fromarray(np.asarray(mask))}
+    forms.get(style, mask).save(tmp_path / "mask.png")
+    target = only(tmp_path, mask="mask.png").target
+    assert (target.box, target.contains(50, 40)) == ((10, 20, 90, 60), True)
+
+
+def test_a_soft_edge_is_no_label_and_two_labels_are_refused(tmp_path):
+    soft = Image.new("L", SIZE)
+    soft.paste(90, (9, 20, 90, 60))
+    soft.paste(255, (10, 20, 90, 60))
+    soft.save(tmp_path / "mask.png")
+    assert only(tmp_path, mask="mask.png").target.box == (10, 20, 90, 60)
+    voc_mask(1, 2).save(tmp_path / "mask.png")
+    with pytest.raises(InputError, match="several objects"):
+        only(tmp_path, mask="mask.png")
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tiff", "avif"])
+def test_an_imported_photo_is_upright_and_tells_nothing_of_its_maker(tmp_path, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Artist], exif[ExifTags.Base.Orientation] = "The Photographer", 6
+    if suffix != "tiff":
+        exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (48.0, 51.0, 30.0)
+    (tmp_path / "logs").mkdir()
+    Image.new("RGB", (60, 40), "red").save(tmp_path / "logs" / f"photo.{suffix}", exif=exif)
+    row = {"image": f"photo.{suffix}", "answer": "red"}
+    [episode] = read_episodes(episode_files(work_with(tmp_path, row))[0])
+    assert b"Photographer" not in episode.images[0].read_bytes()
+    with Image.open(episode.images[0]) as copy:
+        assert (copy.size, dict(copy.getexif())) == ((40, 60), {})
+    assert count_episodes(work_with(tmp_path, row)) == 1
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mov", "mkv"])
+def test_an_imported_clip_keeps_its_frames_and_loses_its_position(tmp_path, suffix):
+    plain = make_video(tmp_path / "logs" / f"plain.{suffix}")
+    tagged = plain.with_stem("phone")
+    with av.open(str(plain)) as reading, av.open(str(tagged), "w") as writing:
+        writing.metadata.update(location="+48.8583+002.2945/", artist="The Photographer")
+        stream = writing.add_stream_from_template(reading.streams.video[0])
+        for packet in (packet for packet in reading.demux() if packet.size):
+            packet.stream = stream
+            writing.mux(packet)
+    if suffix != "mkv":
+        set_display_matrix(tagged, 0, 1, -1, 0)
+    work = work_with(tmp_path, {"image": None, "clip": tagged.name, "answer": "left"})
+    [episode] = read_episodes(episode_files(work)[0])
+    assert b"Photographer" in tagged.read_bytes()
+    assert b"Photographer" not in episode.clip.read_bytes()
+    with av.open(str(episode.clip)) as copy:
+        assert "48.85" not in str(copy.metadata)
+    assert sample_frames(episode.clip) == sample_frames(tagged)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.workbooks import workbook
 from vqa_harness.core.errors import InputError
 from vqa_harness.data.tables import parse_json, read_table
 
@@ -138,6 +139,10 @@ def test_the_separator_is_the_headers_whatever_the_cells_hold(read):
     assert pairs(read("id;reply;a, b, c, d\nq1;1,2,3,4,5;\n")) == [("q1", "1,2,3,4,5")]
 
 
+def test_a_row_may_open_with_a_line_break(read):
+    assert pairs(read('reply,id\n"\nB",q1\n')) == [("q1", "\nB")]
+
+
 def test_an_optional_cell_that_is_left_off_is_empty(read):
     assert read("id,reply,note\nq1,B\n")[0].values["note"] == ""
 
@@ -151,7 +156,21 @@ def test_a_guess_is_announced(read, caplog):
     assert not caplog.text
 
 
-def workbook():
+def test_a_workbook_reads_like_csv_from_the_sheet_that_has_the_columns(read):
+    table = [["Replies"], [], [None, "ID", "Reply"], *([None, *pair] for pair in PAIRS)]
+    rows = read(
+        workbook(Notes=[["Made today"]], Run=[*table, [None, 4, 14, "a note"], [None, 5, 0.5]])
+    )
+    assert pairs(rows) == [*PAIRS, ("4", "14"), ("5", "0.5")]
+    assert rows[0].place == "table, Run, row 4"
+
+
+def test_a_quote_is_text_in_a_tsv_row_that_is_not_quoted(read):
+    rows = read('id\treply\nq1\t"B" it is\nq2\t"A\nor ""C"""\nq3\t"open\nq4\tD\n')
+    assert pairs(rows) == [("q1", '"B" it is'), ("q2", 'A\nor "C"'), ("q3", '"open'), ("q4", "D")]
+
+
+def other_archive():
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         archive.writestr("xl/workbook.xml", CSV)
     return data.getvalue()
@@ -166,7 +185,7 @@ REFUSED = {
     "wrong column": ("Title\nid;answer\nq1;B\n", "line 2 has no column 'reply'.*'id', 'answer'"),
     "open quote": ('id,reply\nq1,"B\nq2,C\n', "line 2: a quote .* line 3"),
     "quote closed rows later": ('id,reply\nq1,"B\nq2,"C"\n', "line 2: a quote"),
-    "text after a quote": ('id\treply\nq1\t"B" it is\n', "line 2: a quote"),
+    "text after a quote": ('id,reply\nq1,"B" it is\n', "line 2: a quote"),
     "unquoted comma": ("id,reply\nq1,A, no, B\n", "line 2 has more cells"),
     "unquoted comma, empty columns": ("id,reply,,\nq1,A, no B,\n", "line 2 has more cells"),
     "unquoted line break": ("id,reply\nq1,I think\nB\n", "line 3 ends before .*'reply'"),
@@ -186,7 +205,10 @@ REFUSED = {
     "deep": ("[" * 1_000_000, "nested more than 100 deep"),
     "deep over lines": ("[\n" * 200, "nested more than 100 deep"),
     "long number": ('{"id": ' + "1" * 5000 + "}", "thousands of digits"),
-    "workbook": (workbook(), "Save it as UTF-8"),
+    "zip archive": (other_archive(), "no workbook.*CSV UTF-8"),
+    "two sheets": (workbook(a=[("id", "reply"), *PAIRS], b=[("id", "reply")]), "sheets: a, b"),
+    "wrong sheet": (workbook(a=[("id", "answer"), *PAIRS]), "a, row 1 has no column 'reply'"),
+    "empty workbook": (workbook(a=[]), "holds no rows"),
     "binary": (bytes(range(256)), "not a text file"),
     "cut-off gzip": (gzip.compress(CSV.encode())[:-12], "damaged gzip"),
     "cut-off utf-16": (CSV.encode("utf-16")[:-1], "damaged or cut off"),

@@ -37,6 +37,7 @@ LIMITS = MediaLimits(
     takes_video=True,
     can_take_video=True,
     max_video_bytes=MAX_VIDEO_BYTES,
+    max_patches=None,
 )
 IMAGE_TOKENS = 1120
 OLDER_TILE_TOKENS = 258
