@@ -1,7 +1,7 @@
 """A draft as the record that runs, pages and releases are made from."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from agentvqa.data.videos import Video
 from agentvqa.prompting.item_view import item_view
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet
+from vqa_harness.media.metadata import stripped_picture
 from vqa_harness.system.files import inside
 from vqa_harness.web.item_view import ItemView
 
@@ -51,13 +52,24 @@ class _Part:
         return (partial(self.load, self.ids[index]) for index in indices)
 
 
-def item_set(work: Path, drafts: Mapping[str, Draft], origin: str = "custom") -> ItemSet[Record]:
-    """The drafts as items, whose ids are the keys."""
+def item_set(
+    work: Path, drafts: Mapping[str, Draft], origin: str = "custom", public: bool = False
+) -> ItemSet[Record]:
+    """The drafts as items, whose ids are the keys. `public` items' photos have no metadata."""
     domains = {draft.source: draft.domain for draft in drafts.values()}
+
+    def load(key: str) -> Record:
+        record = record_of(work, drafts[key], key, origin)
+        if not public:
+            return record
+        # An older work folder holds its photos as they were imported.
+        with record.reading("images"):
+            stills = [stripped_picture(s) for s in record.images if isinstance(s, bytes)]
+        return replace(record, images=tuple(stills)).with_digest()
 
     def part(source: str) -> _Part:
         ids = [key for key, draft in drafts.items() if draft.source == source]
-        return _Part(ids, lambda key: record_of(work, drafts[key], key, origin))
+        return _Part(ids, load)
 
     sizes = {source: len(part(source).ids) for source in domains}
     return ItemSet("all", origin, {}, domains, sizes, part)

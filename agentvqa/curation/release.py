@@ -58,7 +58,7 @@ def write_release(
         staged = Path(temporary)
         about = f"{ABOUT_ORIGIN[origin]}\n\n{_story(funnel, findings, chosen, left_out)}"
         manifest = write_items(
-            AGENTVQA, item_set(work, named, origin), staged, made_by, about=about
+            AGENTVQA, item_set(work, named, origin, public=True), staged, made_by, about=about
         )
         episodes = {item_id: draft.id for item_id, draft in named.items()}
         noted = {"out": str(out), "manifest": checksum(staged / MANIFEST), "episodes": episodes}

@@ -22,8 +22,9 @@ def command(cli: BenchmarkCli) -> click.Command:
     def score(file: Path, out: Path | None, as_json: bool, **arguments: Any) -> None:
         """Score replies that were made elsewhere.
 
-        FILE is JSON Lines, JSON or CSV with the columns id and reply, an Inspect log, an lmms-eval
-        samples file or a folder of those. Given a run folder, this reads its raw replies anew.
+        FILE is JSON Lines, JSON, CSV or Excel with the columns id and reply, an OpenAI batch's
+        output, an Inspect log, an lmms-eval samples file or a folder of those. Given a run folder,
+        this reads its raw replies anew.
         """
         from vqa_harness.runs.importing.harness_logs import lmms_files
         from vqa_harness.runs.importing.score import score_file, score_folders

@@ -20,12 +20,12 @@ _TECHNICAL_TAGS = {
 
 def stripped_picture(data: bytes) -> bytes:
     """The picture itself if it has no metadata, or else upright and encoded anew without it."""
-    image = pictures.peek(data)
+    image, upright = pictures.peek(data), pictures.decode(data)
     if not (image.getexif() or image.info.keys() & _PICTURE_NOTES or getattr(image, "text", None)):
         return data
     if image.format in ("JPEG", "MPO"):
-        return pictures.encode(pictures.decode(data), "jpeg", PHOTO_JPEG_QUALITY).data
-    return pictures.encode(pictures.decode(data), "png").data
+        return pictures.encode(upright, "jpeg", PHOTO_JPEG_QUALITY).data
+    return pictures.encode(upright, "png").data
 
 
 def copy_stripped_clip(path: Path, copy: Path) -> None:

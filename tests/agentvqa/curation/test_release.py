@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from PIL import ExifTags, Image
 
 from agentvqa.curation.release import write_release
 from agentvqa.data.selection import open_items
@@ -8,6 +9,7 @@ from tests.support.commands import invoke, lines_of
 from tests.support.curation import POINTING, add_draft, decide, work_of
 from tests.support.videos import make_video
 from vqa_harness.core.errors import InputError
+from vqa_harness.data.parquet import read_column
 
 
 def released(out):
@@ -152,3 +154,15 @@ def test_a_folder_without_drafts_names_the_remedy(tmp_path):
     assert "No episodes." in invoke("agentvqa", "build", "status", tmp_path).stdout
     done = invoke("agentvqa", "build", "release", tmp_path, "--out", tmp_path / "out")
     assert (done.exit_code, "build construct" in done.stderr) == (2, True)
+
+
+def test_a_photo_that_a_work_folder_holds_with_its_metadata_is_released_without(tmp_path):
+    work = work_of(tmp_path, "a")
+    (exif := Image.Exif())[ExifTags.Base.Artist] = "The Photographer"
+    [photo] = work.rglob("*.png")
+    Image.open(photo).convert("RGB").save(photo, "JPEG", exif=exif)
+    write_release(work, tmp_path / "out")
+    [shard] = (tmp_path / "out").rglob("*.parquet")
+    [[stored]] = read_column(shard, "images")
+    assert b"Photographer" in photo.read_bytes()
+    assert b"Photographer" not in stored["bytes"]

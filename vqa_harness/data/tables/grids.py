@@ -94,7 +94,9 @@ def _dialect(header: str) -> type[csv.Dialect]:
     """Only the header tells the separator: the cells below may hold any of them."""
     header = header[:_SNIFFED_CHARS]
     sniffer = csv.Sniffer()
-    sniffer.preferred = sorted(_SEPARATORS, key=lambda mark: (mark == ":", header.find(mark)))
+    # A mark that a space follows is more likely part of a heading.
+    tight = {mark: header.count(mark) - header.count(f"{mark} ") for mark in _SEPARATORS}
+    sniffer.preferred = sorted(tight, key=lambda m: (m == ":", -tight[m], header.find(m)))
     try:
         dialect = sniffer.sniff(header, _SEPARATORS)
     except csv.Error:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from vqa_harness.core.errors import InputError
+from vqa_harness.models.providers.openai import chat, responses
 from vqa_harness.runs.store.records import Attempt
 
 # Chat Completions' finish reasons, then the Responses API's statuses and reasons.
 _ENDINGS: dict[str | None, Any] = {
     **dict.fromkeys((None, "stop", "tool_calls", "completed"), "ok"),
     **dict.fromkeys(("length", "max_output_tokens"), "truncated"),
-    "content_filter": "refused",
+    **dict.fromkeys(("refusal", "content_filter"), "refused"),
 }
 
 
@@ -30,23 +31,17 @@ def response_attempt(attempt: Attempt, response: Any, place: str) -> Attempt:
         if code != 200:
             cause = body.get("error", "") if isinstance(body, dict) else body
             return replace(attempt, error=f"HTTP {code} {cause}".strip())
+        if len(body.get("choices") or ()) > 1:
+            raise InputError(f"{place}: several replies in one. Give each a row and a repeat.")
         return _from_body(attempt, body)
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+    except (AttributeError, TypeError):
         raise InputError(
-            f"{place} is not one reply from Chat Completions or the Responses API ({error!r}). "
-            "Put each reply's text in a row of its own, in a reply column."
+            f"{place} is not a response of Chat Completions or of the Responses API. "
+            "Put the reply's text in a reply column."
         ) from None
 
 
 def _from_body(attempt: Attempt, body: Mapping[str, Any]) -> Attempt:
-    if body.get("choices"):
-        [choice] = body["choices"]
-        ending, messages = choice.get("finish_reason"), [choice["message"]]
-    else:
-        ending = (body.get("incomplete_details") or {}).get("reason") or body.get("status")
-        messages = [item for item in body.get("output") or [] if item["type"] == "message"]
-    parts = [part for message in messages for part in _parts(message)]
-    text, refusal = ("".join(part.get(key) or "" for part in parts) for key in ("text", "refusal"))
     usage = body.get("usage") or {}
     details = usage.get("completion_tokens_details") or usage.get("output_tokens_details") or {}
     counts: dict[str, Any] = {
@@ -55,15 +50,16 @@ def _from_body(attempt: Attempt, body: Mapping[str, Any]) -> Attempt:
         "reasoning_tokens": details.get("reasoning_tokens"),
     }
     counts = {name: n for name, n in counts.items() if type(n) is int and n >= 0}
-    attempt = replace(attempt, reply=text or refusal, **counts)
-    if body.get("error") or ending not in _ENDINGS:
-        return replace(attempt, error=str(body.get("error") or f"The reply ended in {ending!r}."))
-    if not attempt.reply and _ENDINGS[ending] == "ok" and not (ending and attempt.output_tokens):
-        return replace(attempt, error="The server sent no reply.")
-    return replace(attempt, status="refused" if refusal else _ENDINGS[ending])
-
-
-def _parts(message: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    content = message.get("content")
-    parts = content if isinstance(content, list) else [{"text": content}]
-    return [*parts, {"refusal": message.get("refusal")}]
+    attempt = replace(attempt, **counts)
+    if body.get("error"):
+        return replace(attempt, error=str(body["error"]))
+    try:
+        reply, ending = (chat if "choices" in body else responses).read_reply(body)
+    except (LookupError, TypeError, ValueError):
+        return replace(attempt, error="The server's response holds no reply.")
+    if ending not in _ENDINGS:
+        return replace(attempt, error=f"The reply ended in {ending!r}.")
+    is_own_silence = ending and attempt.output_tokens and not reply.reasoning
+    if not reply.text and _ENDINGS[ending] == "ok" and not is_own_silence:
+        return replace(attempt, error="The server's response holds no reply.")
+    return replace(attempt, reply=reply.text, reasoning=reply.reasoning, status=_ENDINGS[ending])

@@ -137,6 +137,7 @@ def test_a_row_is_placed_at_the_line_where_it_starts(read):
 
 def test_the_separator_is_the_headers_whatever_the_cells_hold(read):
     assert pairs(read("id;reply;a, b, c, d\nq1;1,2,3,4,5;\n")) == [("q1", "1,2,3,4,5")]
+    assert pairs(read("Score, mean;id;reply\n1,5;q1;B\n")) == [("q1", "B")]
 
 
 def test_a_row_may_open_with_a_line_break(read):

@@ -89,7 +89,7 @@ def test_what_is_not_the_models_own_turn_is_a_failure(only, kind):
     ("content", "status", "reply"),
     [
         (chat("B"), "ok", "B"),
-        (chat([TEXT], None), "ok", "B"),
+        (chat([{"type": "text", "text": "B"}], None), "ok", "B"),
         (chat("", "length"), "truncated", ""),
         (chat(None, refusal="No."), "refused", "No."),
         (response(TEXT), "ok", "B"),
