@@ -12,7 +12,7 @@ from activevision.evidence import Evidence
 from activevision.scene import Role, Scene
 from activevision.styles import DEFAULT_STYLE, render
 from activevision.styles.scaffold import draw_over
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
+from activevision.task import PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import TASKS
 from vqa_harness.core.errors import unknown_name, whole_number
 
@@ -61,9 +61,9 @@ def generate(
         task = TASKS[task]
     seed = whole_number("seed", seed, 0, MAX_SEED)
     index = whole_number("index", index, 0, MAX_SEED)
-    difficulty = whole_number("difficulty", difficulty, DIFFICULTIES[0], DIFFICULTIES[-1])
+    difficulty = task.check_difficulty(difficulty)
 
-    recipe = (task.name, seed, index, difficulty, task.version)
+    recipe = (task.name, seed, index, difficulty, task.version_at(difficulty))
     rng = np.random.default_rng(int.from_bytes(hashlib.sha256(repr(recipe).encode()).digest()))
     space = task.answers[difficulty]
     # Drawn once, before any layout, so that rejected layouts cannot skew the answers.

@@ -11,7 +11,7 @@ from activevision.scoring.answers import (
     official_reading,
     read_answer,
 )
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
+from activevision.task import LEVELS, PUBLISHED_DIFFICULTY
 from activevision.tasks import FAMILY_OF, TASKS
 from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.hf.inputs import text_field
@@ -72,9 +72,8 @@ def _difficulty(record: Mapping[str, Any]) -> int:
     difficulty = record.get("difficulty")
     if difficulty is None:
         return PUBLISHED_DIFFICULTY
-    if type(difficulty) is not int or difficulty not in DIFFICULTIES:
+    if type(difficulty) is not int or difficulty not in LEVELS:
         raise InputError(
-            f"The difficulty {difficulty!r:.60} is unknown. "
-            f"Use {DIFFICULTIES[0]} to {DIFFICULTIES[-1]}."
+            f"The difficulty {difficulty!r:.60} is unknown. Use {LEVELS[0]} to {LEVELS[-1]}."
         )
     return difficulty

@@ -22,7 +22,7 @@ from tqdm import tqdm
 
 from activevision import TASKS, generate
 from activevision.styles import DEFAULT_STYLE, STYLES
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
+from activevision.task import LEVELS, PUBLISHED_DIFFICULTY
 
 FIT_SEED, SCORE_SEED = 1, 2
 # In grey levels of 255: from the median to count as ink, and between neighbours as an edge.
@@ -94,9 +94,7 @@ def row(name: str, chance: float, guessed: NDArray[np.bool_], probed: NDArray[np
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--difficulty", type=int, choices=DIFFICULTIES, default=PUBLISHED_DIFFICULTY
-    )
+    parser.add_argument("--difficulty", type=int, choices=LEVELS, default=PUBLISHED_DIFFICULTY)
     parser.add_argument("--style", choices=list(STYLES), default=DEFAULT_STYLE)
     parser.add_argument("--per-task", type=int, default=300, help="items of each seed")
     parser.add_argument("--workers", type=int, default=os.cpu_count() or 1)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from activevision import TASKS, generate
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
+from activevision.task import LEVELS, PUBLISHED_DIFFICULTY
 
 SEED = 1
 MAX_MEAN_RATIO = 2
@@ -40,9 +40,7 @@ def row(name: str, figures: NDArray[np.float64]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--difficulty", type=int, choices=DIFFICULTIES, default=PUBLISHED_DIFFICULTY
-    )
+    parser.add_argument("--difficulty", type=int, choices=LEVELS, default=PUBLISHED_DIFFICULTY)
     parser.add_argument("--per-task", type=int, default=30)
     parser.add_argument(
         "--tasks", nargs="+", choices=list(TASKS), default=list(TASKS), metavar="TASK"

@@ -12,7 +12,7 @@ from vqa_harness.core.errors import InputError
 
 size_options = options.together(
     click.option("--per-task", type=int, help="Fresh items of each task.  [default: 5]"),
-    click.option("--difficulty", type=int, help="1 to 5; 3 is the paper's.  [default: 3]"),
+    click.option("--difficulty", type=int, help="0 to 9; 3 is the paper's.  [default: 3]"),
 )
 
 
@@ -62,7 +62,7 @@ def generate(
 @click.command()
 @click.option("--out", type=options.PATH, default="docs", show_default=True, help="A folder.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Whose first items to show.")
-@click.option("--difficulty", type=int, default=3, show_default=True, help="1 to 5.")
+@click.option("--difficulty", type=int, default=3, show_default=True, help="0 to 9.")
 def gallery(out: Path, seed: int, difficulty: int) -> None:
     """Write a page that shows each task with its solution."""
     from activevision.cli.gallery import write_gallery

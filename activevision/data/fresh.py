@@ -8,7 +8,7 @@ from functools import partial
 from activevision.data.records import RECIPE_COLUMNS, Recipe, Record, content_digest
 from activevision.generation import MAX_SEED, generate
 from activevision.styles import DEFAULT_STYLE, check_style
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
+from activevision.task import PUBLISHED_DIFFICULTY
 from activevision.tasks import TASKS
 from vqa_harness.core.errors import whole_number
 from vqa_harness.core.itemset import ItemSet, NumberedIds
@@ -68,14 +68,15 @@ def open_fresh(
         "per_task", DEFAULT_PER_TASK if per_task is None else per_task, 1, 10**9
     )
     difficulty = PUBLISHED_DIFFICULTY if difficulty is None else difficulty
-    difficulty = whole_number("difficulty", difficulty, DIFFICULTIES[0], DIFFICULTIES[-1])
+    for task in groups:
+        difficulty = TASKS[task].check_difficulty(difficulty)
     style = check_style(DEFAULT_STYLE if style is None else style)
     identity = {
         "seed": seed,
         "per_task": per_task,
         "difficulty": difficulty,
         "style": style,
-        "generator_versions": {task: TASKS[task].version for task in groups},
+        "generator_versions": {task: TASKS[task].version_at(difficulty) for task in groups},
     }
     return ItemSet(
         config,

@@ -9,7 +9,7 @@ from PIL import Image
 
 from activevision.generation import FreshItem, generate
 from activevision.scoring.answers import canonical
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY
+from activevision.task import LEVELS, PUBLISHED_DIFFICULTY
 from activevision.tasks import FAMILY_OF, TASKS
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import RowError, row_error
@@ -66,7 +66,8 @@ class Record:
         """The item with its scene and evidence, if this version's generator makes the same one."""
         if isinstance(self.picture, FreshItem):
             return self.picture
-        if self.recipe and self.recipe.generator_version == TASKS[self.task].version:
+        version = TASKS[self.task].version_at(self.difficulty)
+        if self.recipe and self.recipe.generator_version == version:
             return generate(self.task, self.recipe.seed, self.recipe.index, self.recipe.difficulty)
         return None
 
@@ -141,7 +142,7 @@ def from_stored_row(release: Release, task: str, index: int, row: Mapping[str, A
         for column in RECIPE_COLUMNS:
             value = row.get(column)
             wrong = not isinstance(value, str if column == "style" else int)
-            if wrong or (column == "difficulty" and value not in DIFFICULTIES):
+            if wrong or (column == "difficulty" and value not in LEVELS):
                 raise row_error(task, index, column, f"{value!r} is not a {column}")
         recipe = Recipe(*(row[column] for column in RECIPE_COLUMNS))
     digest = (release.intact and row.get("digest")) or content_digest(task, question, answer, data)

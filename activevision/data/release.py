@@ -55,7 +55,8 @@ class ShardJob:
 
     def make(self) -> bytes:
         """The Parquet file. It comes back as bytes, so that workers need no shared disk."""
-        if (found := (VERSION, TASKS[self.part.task].version)) != self.versions:
+        found = (VERSION, TASKS[self.part.task].version_at(self.part.difficulty))
+        if found != self.versions:
             raise InputError(
                 f"A worker has agentvqa and generator versions {found}, not {self.versions}. "
                 "Install the same version on every machine."
@@ -101,7 +102,8 @@ def _jobs(items: ItemSet[Record]) -> Iterator[ShardJob]:
     for task, family in items.groups.items():
         indices = range(items.sizes[task])
         size = min(max(len(indices) // SHARDS_PER_TASK, MIN_SHARD_ITEMS), MAX_SHARD_ITEMS)
-        part, versions = FreshPart.of(items, task), (VERSION, TASKS[task].version)
+        part = FreshPart.of(items, task)
+        versions = (VERSION, TASKS[task].version_at(part.difficulty))
         for number, start in enumerate(indices[::size]):
             shard = Shard(task, family, number)
             yield ShardJob(shard, part, indices[start : start + size], schema, versions)

@@ -18,13 +18,22 @@ def scatter(
     None if they do not fit. They fit while `count * spacing_px**2` is under half the box's area.
     """
     candidates = rng.uniform(box[:2], box[2:], (count * TRIES_PER_POINT, 2))
+    free = np.ones(len(candidates), dtype=bool)
+    # Sorted from left to right, so that a point need only look at its own strip of a large box.
+    order = np.argsort(candidates[:, 0])
+    xs, ys = candidates[order, 0], candidates[order, 1]
+
+    def clear_around(x: float, y: float) -> None:
+        strip = slice(*np.searchsorted(xs, (x - spacing_px - 1, x + spacing_px + 1)))
+        free[order[strip][np.hypot(xs[strip] - x, ys[strip] - y) < spacing_px]] = False
+
     for point in () if avoid is None else avoid:
-        candidates = candidates[np.hypot(*(candidates - point).T) >= spacing_px]
+        clear_around(*point)
     chosen = np.empty((count, 2))
     for index in range(count):
-        if not len(candidates):
+        if not free[first := free.argmax()]:
             return None
-        chosen[index] = candidates[0]
-        candidates = candidates[np.hypot(*(candidates - chosen[index]).T) >= spacing_px]
+        chosen[index] = candidates[first]
+        clear_around(*chosen[index])
     # Late points fill the gaps and the edges, so their order would tell where they are.
     return rng.permutation(chosen)

@@ -19,7 +19,9 @@ from activevision import TASKS, generate
 from activevision.answer_spaces import Count, Letter, Pair, Subset, Walk
 from activevision.evidence import Evidence
 from activevision.scene import Disc, Ground, Label, Line, Role, Scene
-from activevision.task import Puzzle, Task
+from activevision.scoring.answers import read_answer
+from activevision.task import Puzzle, Task, canvas
+from tests.activevision.items import extended_levels, pinned_item
 from vqa_harness.core.errors import InputError
 
 LEVELS = [1, 2, 3, 4, 5]
@@ -58,6 +60,19 @@ def extent(shape):
     return np.array([shape.points.min(axis=0) - reach, shape.points.max(axis=0) + reach])
 
 
+def check_inside(item):
+    assert (item.scene.width, item.scene.height) == canvas(item.difficulty)
+    size = np.array([item.scene.width, item.scene.height])
+    assert item.evidence.marks or item.answer == "none"
+    tags = [mark for mark in item.evidence.marks if isinstance(mark, Label)]
+    for shape in (*item.scene.shapes, *tags):
+        low, high = extent(shape)
+        # A border may run to the edge, where its round end or last footprint is cut off.
+        slack = shape.width / 2 if isinstance(shape, Line) else 0
+        slack = np.maximum(slack, (high - low) / 2) if shape.role == "print" else slack
+        assert (low >= -slack - 0.01).all() and (high <= size + slack + 0.01).all(), shape
+
+
 def test_the_seventeen_tasks_are_named_after_their_files_and_folders():
     files = Path(activevision.tasks.__file__).parent.glob("*/[!_]*.py")
     places = {file.stem: (file.stem, file.parent.name) for file in files}
@@ -68,7 +83,9 @@ def test_the_seventeen_tasks_are_named_after_their_files_and_folders():
 @pytest.mark.parametrize("name", TASKS)
 def test_a_task_has_its_texts_and_one_type_of_answer_at_every_level(name):
     task = TASKS[name]
-    assert sorted(task.answers) == LEVELS
+    assert set(LEVELS) <= set(task.answers) <= set(range(10))
+    assert all(task.legible_width(level) <= canvas(level)[0] for level in task.levels)
+    assert all(task.legible_width(level) <= 768 for level in task.levels if level <= 2)
     assert {space.answer_type for space in task.answers.values()} == {task.answer_type}
     assert task.rule.endswith(".") and "\n" not in task.rule
     assert task.photo.endswith(".")
@@ -131,16 +148,40 @@ def test_neighbouring_seeds_share_no_shape_but_the_fixed_furniture(name):
 @pytest.mark.parametrize("name", TASKS)
 def test_everything_lies_inside_the_picture(name, recipes):
     for recipe in recipes:
-        item = item_of(name, *recipe)
-        size = np.array([item.scene.width, item.scene.height])
-        assert item.evidence.marks or item.answer == "none"
-        tags = [mark for mark in item.evidence.marks if isinstance(mark, Label)]
-        for shape in (*item.scene.shapes, *tags):
-            low, high = extent(shape)
-            # A border may run to the edge, where its round end or last footprint is cut off.
-            slack = shape.width / 2 if isinstance(shape, Line) else 0
-            slack = np.maximum(slack, (high - low) / 2) if shape.role == "print" else slack
-            assert (low >= -slack - 0.01).all() and (high <= size + slack + 0.01).all(), recipe
+        check_inside(item_of(name, *recipe))
+
+
+@pytest.mark.parametrize(("name", "difficulty"), extended_levels())
+def test_an_extended_level_fits_its_canvas_and_its_answer_reads_back(name, difficulty):
+    item = pinned_item(name, difficulty)
+    check_inside(item)
+    assert item.question.count("<answer>") == 1
+    assert (
+        read_answer(f"<answer>{item.answer}</answer>", TASKS[name].answer_type).value == item.answer
+    )
+
+
+def test_the_canvas_grows_at_the_last_two_levels():
+    assert [canvas(level) for level in range(10)] == [(1536, 1024)] * 8 + [
+        (3072, 2048),
+        (4608, 3072),
+    ]
+
+
+def test_each_version_seeds_its_own_levels_alone():
+    every_level = dict.fromkeys(range(10), Count(1, 4))
+
+    def changed(**versions):
+        old, new = toy(answers=every_level), toy(answers=every_level, **versions)
+        items = {level: generate(new, 1, 0, level) for level in range(10)}
+        return {
+            level: item.generator_version
+            for level, item in items.items()
+            if item.scene != generate(old, 1, 0, level).scene
+        }
+
+    assert changed(version=2) == dict.fromkeys([1, 2, 3, 4, 5], 2)
+    assert changed(extended_version=3) == dict.fromkeys([0, 6, 7, 8, 9], 3)
 
 
 def test_shapes_are_painted_by_role_and_in_random_order_within_one():
@@ -229,8 +270,10 @@ def test_blind_guessing_gets_at_most_eight_in_a_hundred_at_the_published_difficu
         ({"seed": None}, "seed must be a whole number .*, not None"),
         ({"seed": True}, "seed must be a whole number .*, not True"),
         ({"index": -1}, "index must be a whole number from 0"),
-        ({"difficulty": 0}, "difficulty must be a whole number from 1 to 5, not 0"),
-        ({"difficulty": 6}, "difficulty must be a whole number from 1 to 5, not 6"),
+        ({"difficulty": -1}, "difficulty must be a whole number from 0 to 9, not -1"),
+        ({"difficulty": 10}, "difficulty must be a whole number from 0 to 9, not 10"),
+        ({"task": toy(), "difficulty": 0}, "toy has no difficulty 0. It has 1, 2, 3, 4, 5."),
+        ({"task": toy(), "difficulty": 6}, "toy has no difficulty 6. It has 1, 2, 3, 4, 5."),
     ],
 )
 def test_a_bad_argument_is_named_with_what_is_allowed(arguments, message):

@@ -92,7 +92,7 @@ def test_a_row_of_an_own_task_is_read_by_its_type(exact):
     [
         ({"tasks": ["region_count"]}, "Did you mean region_counting"),
         ({"tasks": ["maze_path_tracing"]}, "Item 0: The reference '3' is not of the type pair"),
-        ({"tasks": ["region_counting"], "difficulties": [9]}, "Use 1 to 5"),
+        ({"tasks": ["region_counting"], "difficulties": [10]}, "Use 0 to 9"),
         ({"protocol": "oficial"}, "Did you mean official"),
         ({"references": [None]}, "reference is missing"),
         ({"references": ["a red ball"]}, "no ActiveVision answer"),

@@ -107,7 +107,7 @@ def test_a_stream_makes_only_what_is_read(monkeypatch):
         ({"per_task": 3}, "Give a seed too"),
         ({"seed": -1}, "seed must be a whole number"),
         ({"seed": 1, "per_task": 0}, "per_task must be"),
-        ({"seed": 1, "difficulty": 6}, "difficulty must be"),
+        ({"seed": 1, "difficulty": 10}, "difficulty must be"),
         ({"seed": 1, "style": "photo"}, "activevision generate"),
         ({"seed": 1, "data_dir": "."}, "without data_dir"),
     ],
