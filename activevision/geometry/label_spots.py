@@ -10,7 +10,12 @@ EDGE_CLEARANCE_PX = 20
 
 
 def spot_beside(
-    point: Points, offset_px: float, half_size_px: Point, obstacles: KDTree, clearance_px: float
+    point: Points,
+    offset_px: float,
+    half_size_px: Point,
+    obstacles: KDTree,
+    clearance_px: float,
+    size: tuple[int, int] = (WIDTH_PX, HEIGHT_PX),
 ) -> Point | None:
     """The centre of the most open plate that lies `offset_px` from a point.
 
@@ -23,7 +28,7 @@ def spot_beside(
     spines = centres[:, None] + np.linspace(-reach, reach, 5)
     room = np.min(obstacles.query(spines)[0], axis=1) - radius
     inset = np.add(half_size_px, EDGE_CLEARANCE_PX)
-    inside = ((centres >= inset) & (centres <= np.subtract((WIDTH_PX, HEIGHT_PX), inset))).all(1)
+    inside = ((centres >= inset) & (centres <= np.subtract(size, inset))).all(1)
     # Either side of a line is as open as the other, and rounding settles such ties.
     best = np.argmax(np.where(inside, np.round(room, 3), -np.inf))
     if not inside[best] or room[best] < clearance_px:

@@ -35,8 +35,6 @@ CROWD_RADIUS_PX = 170
 WAYMARK_STEPS = 16
 
 _WAYMARK_WEIGHT = WAYMARK_STEPS * STEP_PX / CROWD_RADIUS_PX
-_COLUMNS = (WIDTH_PX + 2 * APRON_PX) // CELL_PX
-_ROWS = (HEIGHT_PX + 2 * APRON_PX) // CELL_PX
 # A cell holds one bit for each direction in half a turn.
 _SECTORS = 32
 _EVERY_DIRECTION = np.uint32(2**_SECTORS - 1)
@@ -48,11 +46,15 @@ _SHALLOW = np.bitwise_or.reduce([np.roll(_BITS, turn) for turn in range(-_SPREAD
 class StrandBoard:
     """Strands keep `gap_px` from each other and `margin_px` from the picture's edge."""
 
-    def __init__(self, gap_px: float, margin_px: int) -> None:
+    def __init__(
+        self, gap_px: float, margin_px: int, size: tuple[int, int] = (WIDTH_PX, HEIGHT_PX)
+    ) -> None:
         self.gap_px = gap_px
         self.margin_px = margin_px
+        self.size = size
+        self._columns, rows = ((side + 2 * APRON_PX) // CELL_PX for side in size)
         inset = (APRON_PX + margin_px) // CELL_PX
-        barred = np.full((_ROWS, _COLUMNS), _EVERY_DIRECTION)
+        barred = np.full((rows, self._columns), _EVERY_DIRECTION)
         barred[inset:-inset, inset:-inset] = 0
         self._barred = barred.ravel()
         self._cores = np.zeros_like(self._barred)
@@ -61,21 +63,21 @@ class StrandBoard:
 
     def allows(self, places: Complex, angles_rad: Points) -> NDArray[np.bool_]:
         """Whether a strand may run through each place at its angle."""
-        return np.asarray(self._barred[_cells(places)] & _BITS[_sectors(angles_rad)] == 0)
+        return np.asarray(self._barred[self._cells(places)] & _BITS[_sectors(angles_rad)] == 0)
 
     def is_empty(self, places: Complex) -> NDArray[np.bool_]:
-        return np.asarray(self._barred[_cells(places)] == 0)
+        return np.asarray(self._barred[self._cells(places)] == 0)
 
     def fitting_shifts(self, rng: Generator, places: Complex, angles_rad: Points) -> Complex:
         """A few random shifts that move a whole path to where it may run."""
         home = self.margin_px * (1 + 1j) - complex(places.real.min(), places.imag.min())
-        spare_px = np.array([WIDTH_PX - np.ptp(places.real), HEIGHT_PX - np.ptp(places.imag)])
+        spare_px = np.subtract(self.size, [np.ptp(places.real), np.ptp(places.imag)])
         spare = (spare_px - 2 * self.margin_px) / CELL_PX
         if spare.min() <= 0:
             return places[:0]
         columns, rows = (rng.random((2, SHIFTS_TRIED)) * spare[:, None]).astype(np.intp)
-        moves = rows * _COLUMNS + columns
-        cells, bits = _cells(places + home), _BITS[_sectors(angles_rad)]
+        moves = rows * self._columns + columns
+        cells, bits = self._cells(places + home), _BITS[_sectors(angles_rad)]
         alive = np.arange(len(moves))
         # A few points from all round the path rule out most shifts, so they go first. Where there
         # is so much room that they do not, the surplus is dropped untested.
@@ -90,12 +92,21 @@ class StrandBoard:
 
     def crosses(self, places: Complex, angles_rad: Points) -> NDArray[np.bool_]:
         """Whether each place of an allowed path lies on a strand that it crosses."""
-        cores = self._cores[_cells(places)]
+        cores = self._cores[self._cells(places)]
         return np.asarray((cores != 0) & (cores & _BITS[_sectors(angles_rad)] == 0))
+
+    def runs_beside(self, places: Complex, angles_rad: Points) -> NDArray[np.bool_]:
+        """Whether a strand runs alongside each place of an allowed path, as near as it may."""
+        aside = (self.gap_px + CORE_PX) * 1j * np.exp(1j * angles_rad)
+        cores = self._cores[self._cells(places + aside)] | self._cores[self._cells(places - aside)]
+        return np.asarray(cores & _BITS[_sectors(angles_rad)] != 0)
 
     def crowding(self, places: Complex) -> Points:
         """How much strand lies around each place: about 1 on a lone straight one."""
-        nearness = 1 - abs(places[..., None] - self._waymarks) / CROWD_RADIUS_PX
+        middle = places.mean()
+        reach_px = abs(places - middle).max() + CROWD_RADIUS_PX
+        waymarks = self._waymarks[abs(self._waymarks - middle) < reach_px]
+        nearness = 1 - abs(places[..., None] - waymarks) / CROWD_RADIUS_PX
         return np.asarray(np.maximum(nearness, 0).sum(axis=-1) * _WAYMARK_WEIGHT)
 
     def lay(self, places: Complex, angles_rad: Points) -> None:
@@ -124,15 +135,14 @@ class StrandBoard:
         self, layer: Directions, places: Complex, radius_px: float, bits: Directions
     ) -> None:
         # Of several writes to a cell the last stays, and that is the nearest place's.
-        cells = _disc(radius_px)[:, None] + _cells(places)
+        cells = _disc(radius_px, self._columns)[:, None] + self._cells(places)
         before = layer[cells]
         self._history.append((layer, cells, before))
         layer[cells.ravel()] = (before | bits).ravel()
 
-
-def _cells(places: Complex) -> Indices:
-    rows = ((places.imag + APRON_PX) / CELL_PX).astype(np.intp)
-    return rows * _COLUMNS + ((places.real + APRON_PX) / CELL_PX).astype(np.intp)
+    def _cells(self, places: Complex) -> Indices:
+        rows = ((places.imag + APRON_PX) / CELL_PX).astype(np.intp)
+        return rows * self._columns + ((places.real + APRON_PX) / CELL_PX).astype(np.intp)
 
 
 def _sectors(angles_rad: Points) -> Indices:
@@ -140,12 +150,12 @@ def _sectors(angles_rad: Points) -> Indices:
 
 
 @cache
-def _disc(radius_px: float) -> Indices:
+def _disc(radius_px: float, row_length: int) -> Indices:
     """Offsets to the cells within a radius, the farthest first."""
     reach = int(radius_px / CELL_PX)
     rows, columns = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
     squares = rows**2 + columns**2
     order = np.argsort(-squares, kind="stable")
     return np.asarray(
-        (rows * _COLUMNS + columns)[order[squares[order] <= (radius_px / CELL_PX) ** 2]]
+        (rows * row_length + columns)[order[squares[order] <= (radius_px / CELL_PX) ** 2]]
     )

@@ -73,23 +73,24 @@ class Tangle:
 
     def is_legible(self) -> bool:
         """Crossings are steep and apart, no strand grazes another, and every end lies free."""
-        crossings = self.crossings
-        if not self._closed and np.isin(self._pairs, [self._firsts, self._lasts]).any():
-            return False
+        return not len(self.faults())
+
+    def faults(self) -> Points:
+        """The places that keep the tangle from being legible."""
+        crossings = self.crossings.points
+        ends = [] if self._closed else [self._firsts, self._lasts]
+        hemmed_in = self._pairs[np.isin(self._pairs, ends)]
         close_pairs = self._pairs[self._gaps < MIN_STRAND_GAP_PX]
-        close = self._points[np.unique(close_pairs)]
-        if not len(crossings.points):
-            return not len(close)
-        if crossings.angles_deg.min() < MIN_CROSSING_ANGLE_DEG:
-            return False
         # Two steep crossings can still enclose a sliver, whose sides run parallel at its widest.
-        if (_angles_deg(self._moves[close_pairs]) < PARALLEL_DEG).any():
-            return False
-        tree = KDTree(crossings.points)
-        nearest, next_nearest = np.min(tree.query(crossings.points, [2, 3])[0], axis=0)
-        if nearest < MIN_CROSSING_SPACING_PX or next_nearest < MIN_TRIANGLE_PX:
-            return False
-        return bool(np.all(tree.query(close)[0] <= CROSSING_REACH_PX))
+        slivers = close_pairs[_angles_deg(self._moves[close_pairs]) < PARALLEL_DEG].ravel()
+        close = np.unique(close_pairs)
+        tree = KDTree(crossings)
+        grazing = close[tree.query(self._points[close])[0] > CROSSING_REACH_PX]
+        spacings = np.asarray(tree.query(crossings, [2, 3])[0])
+        crowded = (spacings < [MIN_CROSSING_SPACING_PX, MIN_TRIANGLE_PX]).any(axis=1)
+        shallow = self.crossings.angles_deg < MIN_CROSSING_ANGLE_DEG
+        steps = np.concatenate([hemmed_in, slivers, grazing])
+        return np.vstack([self._points[steps], crossings[crowded | shallow]])
 
     def free_steps(self, clearance_px: float) -> list[Indices]:
         """For each strand, the steps at which no other stretch of line is within a clearance."""
