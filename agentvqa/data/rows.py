@@ -16,9 +16,9 @@ from agentvqa.data.records import Record, Still, reading_field
 from agentvqa.data.sources import DOMAINS
 from agentvqa.data.videos import Video, locate_video
 from agentvqa.prompting.template import Wording, in_view
-from agentvqa.prompting.views import View, find_view, points_in
 from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.core.target import Target
+from vqa_harness.core.views import View, find_view, points_in
 from vqa_harness.data.releases.reader import Release
 from vqa_harness.data.repos import Repo
 from vqa_harness.media import pictures
@@ -135,7 +135,7 @@ def from_row(
     """Parse a dataset row or, with the `repo` that holds its media, a release's row."""
     source = source or str(row.get("source"))
     reading = partial(reading_field, source, str(row.get("id")) if index is None else index)
-    texts = {}
+    texts: dict[str, Any] = {}
     for column in ("id", "domain", "question", "answer"):
         with reading(column):
             texts[column] = cells.required_text(row.get(column))
@@ -178,15 +178,9 @@ def from_row(
         if row.get("has_points") and not any(map(points_in, options)):
             raise InputError("it is true, but no option holds a point")
     return Record(
-        id=texts["id"],
+        **texts,
         source=source,
-        domain=texts["domain"],
-        question=texts["question"],
         options=options,
-        answer=texts["answer"],
-        origin=texts["origin"],
-        episode_goal=texts["episode_goal"],
-        action_history=texts["action_history"],
         images=images,
         video=video,
         frame_times=frame_times,
@@ -194,6 +188,5 @@ def from_row(
         has_points=bool(row.get("has_points")),
         view=view,
         target=target,
-        digest=texts["digest"],
         row=index,
     )
