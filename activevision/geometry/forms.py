@@ -15,10 +15,13 @@ from scipy.spatial.distance import pdist
 from activevision.geometry.complex_plane import Complex, as_complex, as_points
 from activevision.geometry.likeness import differ_by
 from activevision.geometry.outlines import circle, fourier_outline
-from activevision.scene import Area, Line, Points, Role
+from activevision.scene import BLACK, Area, Colour, Line, Points, Role
 
 TRIES = 60
 POINT_SPACING_PX = 3.0
+
+Span = tuple[float, float]  # a stretch of a form, from 0 at its start to 1 at its end
+ANYWHERE: Span = (0, 1)
 
 BLOB_PERIMETER_RATIO = 1.27  # to that of a circle with the same area
 BLOB_PERIMETER_TOLERANCE = 0.002
@@ -37,8 +40,10 @@ class Forms(Protocol):
     def fresh(self, rng: Generator) -> Iterator[Points]:
         """Unrelated forms."""
 
-    def bent(self, rng: Generator, form: Points, gap_px: float) -> Iterator[Points]:
-        """The form with one part changed by a little more than `gap_px`."""
+    def bent(
+        self, rng: Generator, form: Points, gap_px: float, span: Span = ANYWHERE
+    ) -> Iterator[Points]:
+        """The form with one part, centred in `span`, changed by a little more than `gap_px`."""
 
     def shape(self, points: Points) -> Area | Line: ...
 
@@ -57,6 +62,7 @@ class Blobs:
 
     radius_px: float
     role: Role
+    colour: Colour = BLACK
 
     def fresh(self, rng: Generator) -> Iterator[Points]:
         # Equal angles make longer steps on a lobe's flanks than on average.
@@ -66,19 +72,22 @@ class Blobs:
             outlines = [fourier_outline(rng, 1, count=count) for _ in range(3)]
             yield from self._evened(np.log(np.linalg.norm(outlines, axis=2)), rays, np.inf)
 
-    def bent(self, rng: Generator, form: Points, gap_px: float) -> Iterator[Points]:
+    def bent(
+        self, rng: Generator, form: Points, gap_px: float, span: Span = ANYWHERE
+    ) -> Iterator[Points]:
+        start, stop = 2 * np.pi * np.array(span)
         outline = as_complex(form)
         radii = np.abs(outline)
         rays = outline / radii
         for _ in range(TRIES // 10):
-            where, width, height = rng.uniform((0, 0.2, 2.4), (2 * np.pi, 0.36, 3.2), (16, 3)).T
+            where, width, height = rng.uniform((start, 0.2, 2.4), (stop, 0.36, 3.2), (16, 3)).T
             offsets = np.angle(rays * np.exp(-1j * where[:, None])) / width[:, None]
             swell = rng.choice([-gap_px, gap_px], len(height)) * height
             changed = np.maximum(radii + swell[:, None] * np.exp(-(offsets**2) / 2), 1)
             yield from self._evened(np.log(changed), rays, BLOB_MAX_REGAIN)
 
     def shape(self, points: Points) -> Area:
-        return Area(self.role, points)
+        return Area(self.role, points, self.colour)
 
     def _evened(self, profiles: Points, rays: Complex, max_regain: float) -> Iterator[Points]:
         """Deepen or flatten each row of log radii until it has the common perimeter and area."""
@@ -122,11 +131,14 @@ class Strokes:
             swing, heading = rng.uniform((0.65, 0), (0.95, 2 * np.pi))
             yield from self._walked(heading + swing * waves / waves.std())
 
-    def bent(self, rng: Generator, form: Points, gap_px: float) -> Iterator[Points]:
+    def bent(
+        self, rng: Generator, form: Points, gap_px: float, span: Span = ANYWHERE
+    ) -> Iterator[Points]:
+        start, stop = np.interp(span, ANYWHERE, (0.05, 0.95))
         headings = np.unwrap(np.angle(np.diff(as_complex(form))))
         along = np.linspace(0, self.length_px, len(headings))
         for _ in range(2 * TRIES):
-            where, width = self.length_px * rng.uniform((0.05, 0.07), (0.95, 0.13))
+            where, width = self.length_px * rng.uniform((start, 0.07), (stop, 0.13))
             offsets = (along - where) / width
             # An even change of heading makes a step in the stroke, and an odd one a hump.
             change = np.exp(-(offsets**2) / 2) * np.cos(offsets + rng.uniform(0, 2 * np.pi))

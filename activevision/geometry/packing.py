@@ -14,11 +14,14 @@ CELL_PX = 3
 TRIES = (40, 400, 4000)  # few while there is room, and more for the last gaps
 
 
-def pack(rng: Generator, figures: Sequence[Points], box: Box, gap_px: float) -> Points | None:
+def pack(
+    rng: Generator, figures: Sequence[Points], box: Box, gap_px: float, spare: int = 0
+) -> Points | None:
     """A shift for each figure that puts its points in the box and `gap_px` from the others'.
 
     None if they do not fit. Figures are placed in a random order, so that where one lies says
-    nothing about its place in the list.
+    nothing about its place in the list. The last `spare` figures only fill the room that the
+    others leave, and one that finds none gets a shift of NaN.
     """
     reach = math.ceil(gap_px / CELL_PX) + 1
     columns, rows = (math.ceil(side / CELL_PX) + 2 * reach + 1 for side in box[2:])
@@ -31,8 +34,9 @@ def pack(rng: Generator, figures: Sequence[Points], box: Box, gap_px: float) -> 
         column, row = (xs / CELL_PX).astype(np.intp), (ys / CELL_PX).astype(np.intp)
         return column + reach + columns * (row + reach)
 
-    shifts = np.empty((len(figures), 2))
-    for index in rng.permutation(len(figures)):
+    shifts = np.full((len(figures), 2), np.nan)
+    needed = len(figures) - spare
+    for index in (*rng.permutation(needed), *range(needed, len(figures))):
         figure = figures[index]
         for tries in TRIES:
             spots = rng.uniform(box[:2] - figure.min(0), box[2:] - figure.max(0), (tries, 2))
@@ -43,7 +47,9 @@ def pack(rng: Generator, figures: Sequence[Points], box: Box, gap_px: float) -> 
             if len(spots):
                 break
         else:
-            return None
+            if index < needed:
+                return None
+            continue
         shifts[index] = spots[0]
         taken[cells(*(figure + spots[0]).T)[:, None] + halo] = True
     return shifts

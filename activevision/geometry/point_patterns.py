@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
+from scipy.spatial import KDTree
 
 from activevision.geometry.complex_plane import as_complex
 from activevision.scene import Points
@@ -17,17 +17,19 @@ def likenesses(
     the pattern fits at least as well as the whole, so only fitting parts need to be extended.
     """
     budget = len(pattern) * max_rms_px**2
-    apart, wanted = cdist(points, points), cdist(pattern, pattern)
-    np.fill_diagonal(apart, np.inf)
     model, field = as_complex(pattern), as_complex(points)
+    # Two points whose distance is wrong by d leave a squared residual of d² / 2 or more.
+    slack = np.sqrt(2 * budget)
+    neighbours = _neighbours(points, np.abs(model - model[0]).max() + slack)
     rows = np.arange(len(points))[:, None]
     for size in range(2, len(pattern) + 1):
-        # Two points whose distance is wrong by d leave a squared residual of d² / 2 or more.
-        fitting = np.ones((len(rows), len(points)), dtype=bool)
+        row, column = np.nonzero(neighbours[rows[:, 0]] < len(points))
+        onward = neighbours[rows[row, 0], column]
         for earlier in range(size - 1):
-            near = (apart - wanted[earlier, size - 1]) ** 2 / 2 < budget
-            fitting &= near[rows[:, earlier]]
-        row, onward = np.nonzero(fitting)
+            apart = np.abs(field[onward] - field[rows[row, earlier]])
+            fitting = np.abs(apart - abs(model[size - 1] - model[earlier])) < slack
+            fitting &= onward != rows[row, earlier]
+            row, onward = row[fitting], onward[fitting]
         rows = np.column_stack([rows[row], onward])
         part = model[:size] - model[:size].mean()
         found = field[rows] - field[rows].mean(1, keepdims=True)
@@ -35,3 +37,11 @@ def likenesses(
         residuals = np.abs(found - np.exp(1j * turn)[:, None] * part)
         rows = rows[(residuals**2).sum(1) < budget]
     return rows
+
+
+def _neighbours(points: Points, reach_px: float) -> NDArray[np.intp]:
+    """For each point, the indices of those within reach, in order and padded with `len(points)`."""
+    tree = KDTree(points)
+    most = np.max(tree.query_ball_point(points, reach_px, return_length=True))
+    _, nearest = tree.query(points, range(1, most + 1), distance_upper_bound=reach_px)
+    return np.sort(nearest, axis=1)

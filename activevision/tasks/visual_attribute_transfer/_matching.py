@@ -1,28 +1,29 @@
 """Counting the copies of a template among near misses, for any kind of form."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import cycle, pairwise
 
 import numpy as np
 from numpy.random import Generator
 
 from activevision.answer_spaces import Count
 from activevision.evidence import Evidence
-from activevision.geometry.forms import TRIES, Forms, first_unlike
+from activevision.geometry.forms import ANYWHERE, TRIES, Forms, Span, first_unlike
 from activevision.geometry.packing import pack
 from activevision.geometry.transforms import mirrored, turned
-from activevision.scene import Ground, Points, Scene
+from activevision.scene import Ground, Points
 from activevision.task import Puzzle
 from activevision.tasks._lassos import lassoed
-from activevision.tasks.visual_attribute_transfer._panels import (
-    FIELD_BOX,
-    TEMPLATE_CENTRE,
-    template_and_field,
-)
+from activevision.tasks.visual_attribute_transfer._panels import Panels
 
 MIN_TURN_DEG = 30
 MIRRORED_SHARE = 0.5
 MAX_REPEATS = 2
+MAX_DISTINCT = 120  # near misses at a dense level; a larger field repeats them
+SPARE_SHARE = 0.35  # of a dense level's figures: near misses that are drawn only if there is room
+STRETCHES = list(pairwise(np.linspace(0, 1, 9)))  # of the template, to be bent in turn
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,20 @@ class Level:
     gap_px: float  # the least Hausdorff distance from the template to anything but a copy
     posed: int  # how many are the template turned or mirrored
     bent: bool = True  # whether the rest are the template with one part changed, or unrelated
+    dense: bool = False  # whether near misses fill the field, and change every stretch in turn
 
 
 def count_copies(
-    rng: Generator, level: Level, answer: int, question: str, ground: Ground, clearance_px: float
+    rng: Generator,
+    level: Level,
+    answer: int,
+    question: str,
+    panels: Panels,
+    ground: Ground,
+    clearance_px: float,
 ) -> Puzzle[int] | None:
-    template = next(level.forms.fresh(rng), None)
+    clearance_px *= panels.zoom
+    template = next((form for form in level.forms.fresh(rng) if _suits(rng, level, form)), None)
     if template is None:
         return None
     # Near misses make up what the copies leave, so counting all that face the right way is no use.
@@ -49,16 +58,27 @@ def count_copies(
         if distractor is None:
             return None
         figures += [distractor] * repeats
-    centres = pack(rng, figures, FIELD_BOX, clearance_px)
+    spare = round(SPARE_SHARE * len(figures)) if level.dense else 0
+    centres = pack(rng, figures, panels.right_box, clearance_px, spare)
     if centres is None:
         return None
 
     placed = [figure + centre for figure, centre in zip(figures, centres, strict=True)]
-    shown = template - (template.min(0) + template.max(0)) / 2 + TEMPLATE_CENTRE
-    scene = Scene(ground, (*map(level.forms.shape, [shown, *placed]), *template_and_field()))
+    placed = [figure for figure in placed if not np.isnan(figure).any()]
+    shown = template - (template.min(0) + template.max(0)) / 2 + panels.left_centre
+    scene = panels.scene(ground, map(level.forms.shape, [shown, *placed]))
     copies = sorted(placed[:answer], key=lambda copy: copy[0, 1])
     evidence = Evidence(tuple(lassoed(copies, placed, clearance_px / 2)))
     return Puzzle(question, answer, scene, evidence)
+
+
+def _suits(rng: Generator, level: Level, template: Points) -> bool:
+    """Most forms bend well in only a few places, which would be the only ones to check."""
+    return not level.dense or all(
+        first_unlike(level.forms.bent(rng, template, level.gap_px, span), [template], level.gap_px)
+        is not None
+        for span in STRETCHES
+    )
 
 
 def _distractors(
@@ -67,6 +87,13 @@ def _distractors(
     """How often to repeat each distractor, and the candidates for it."""
     for _ in range(level.posed):
         yield 1, _poses(rng, template)
+    if level.dense:
+        # No near miss is common enough to be known at a glance by the one place where it differs.
+        spans = cycle(rng.permutation(STRETCHES).tolist())
+        repeats = math.ceil(rest / MAX_DISTINCT)
+        for made in range(0, rest, repeats):
+            yield min(repeats, rest - made), _bent_at(rng, level, template, next(spans))
+        return
     # One is as common as the template might be, so that the commonest form is no answer.
     repeats = level.copies.draw(rng)
     while rest > 0:
@@ -75,6 +102,12 @@ def _distractors(
         yield min(repeats, rest), candidates
         rest -= repeats
         repeats = int(rng.integers(1, MAX_REPEATS + 1))
+
+
+def _bent_at(rng: Generator, level: Level, template: Points, span: Span) -> Iterator[Points]:
+    """Bends within the span, and elsewhere if it proves stubborn."""
+    for where in (span, span, span, ANYWHERE, ANYWHERE):
+        yield from level.forms.bent(rng, template, level.gap_px, where)
 
 
 def _poses(rng: Generator, template: Points) -> Iterator[Points]:

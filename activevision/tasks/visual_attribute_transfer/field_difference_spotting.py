@@ -12,7 +12,16 @@ from activevision.evidence import HIGHLIGHT, Evidence, tag, traced
 from activevision.geometry.scatter import scatter
 from activevision.scene import WHITE, Area, Colour, Ground, Label, Line, Points, Role, Scene, Shape
 from activevision.task import Puzzle, Task
-from activevision.tasks.visual_attribute_transfer._panels import OFF_GRID_PX, TOP_PX
+from activevision.tasks.visual_attribute_transfer._panels import (
+    OFF_GRID_PX,
+    TOP_PX,
+    Panels,
+    frame,
+    grid_lines,
+    left_and_right,
+    nudge,
+    numbered_grids,
+)
 
 QUESTION = (
     'Three panels share one grid of {cells} cells. The left panel, "Index", gives each cell its '
@@ -21,12 +30,25 @@ QUESTION = (
     "plainly changed colour, even if the same colours are still there in other places. Ignore "
     "texture and slight changes of shade. Which cells differ between A and B? There may be none."
 )
+SHIFTED_QUESTION = (
+    "Panels A and B have the same grid of {cells} cells, each with its number in its top left "
+    "corner. Every cell holds a patchwork of coloured areas. Each patchwork is shifted a little "
+    "within its cell, in a direction of its own, and a shift is not a difference. A cell is the "
+    "same if every area has the same colour in A as in B. It differs if some of its areas have "
+    "plainly changed colour, even if the same colours are still there in other places. Ignore "
+    "texture and slight changes of shade. Which cells differ between A and B? There may be none."
+)
+FOOTHOLD_QUESTION = (
+    "Panels A and B each have {cells} numbered cells. Which cell has a different colour in B than "
+    "in A? There may be none."
+)
 
 INDEX_LEFT_PX, INDEX_SCALE = 24, 0.42
 PANEL_LEFTS_PX = (300, 920 + OFF_GRID_PX)
 PANEL_PX = np.array([592, 920])
 GRID_WIDTH_PX = 6
 GRID: Colour = (20, 20, 20)
+TILE_MARGIN_PX = 9  # around a patchwork in a cell that carries its own number, before any shift
 
 # From dark to light in even steps, and apart in hue for each common kind of colour blindness. Two
 # patches that swap are two steps or more apart, which shows even in grey.
@@ -49,38 +71,46 @@ class Level:
     changed: Subset
     columns: int
     patches: int  # in each cell
+    number_px: float = 0  # the size of the numbers in the cells, where there is no index
+    shift_px: float = 0  # the most that two patchworks are out of line, along each axis
 
 
 LEVELS = {
+    0: Level(Subset(4, 1, 1), columns=2, patches=1, number_px=80),
     1: Level(Subset(6, 1, 2), columns=2, patches=3),
     2: Level(Subset(12, 1, 4), columns=3, patches=6),
     3: Level(Subset(15, 1, 7), columns=3, patches=10),
     4: Level(Subset(20, 2, 10), columns=4, patches=12),
     5: Level(Subset(24, 3, 13), columns=4, patches=14),
+    6: Level(Subset(24, 3, 12), columns=4, patches=18, number_px=20, shift_px=10),
+    7: Level(Subset(30, 6, 16), columns=5, patches=18, number_px=20, shift_px=10),
+    8: Level(Subset(120, 8, 20), columns=10, patches=18, number_px=20, shift_px=10),
+    9: Level(Subset(270, 16, 40), columns=15, patches=18, number_px=20, shift_px=10),
 }
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Patches in a cell's own coordinates, with their colours, and two that can swap theirs."""
+    """Patches in a cell's own coordinates, with their colours, and those that some can take."""
 
     patches: list[Points]
     colours: list[Colour]
-    swap: tuple[int, int]
+    changes: dict[int, Colour]
 
-    def areas(self, corner: Points, swapped: bool) -> list[Area]:
-        colours = list(self.colours)
-        if swapped:
-            one, other = self.swap
-            colours[one], colours[other] = colours[other], colours[one]
-        pairs = zip(self.patches, colours, strict=True)
-        return [Area(Role.FIELD, patch + corner, colour) for patch, colour in pairs]
+    def areas(self, corner: Points, changed: bool) -> list[Area]:
+        changes = self.changes if changed else {}
+        return [
+            Area(Role.FIELD, patch + corner, changes.get(index, self.colours[index]))
+            for index, patch in enumerate(self.patches)
+        ]
 
 
 def build(
     rng: Generator, difficulty: int, answer: tuple[int, ...]
 ) -> Puzzle[tuple[int, ...]] | None:
     level = LEVELS[difficulty]
+    if level.number_px:
+        return _without_index(rng, level, answer, left_and_right(difficulty))
     grid = np.array([level.columns, level.changed.cells // level.columns])
     size = PANEL_PX / grid
     index_corner = np.array([INDEX_LEFT_PX, TOP_PX + PANEL_PX[1] * (1 - INDEX_SCALE) / 2])
@@ -107,7 +137,39 @@ def build(
     return Puzzle(question, answer, Scene(Ground.SAND, tuple(shapes)), Evidence(tuple(marks)))
 
 
-def _cell(rng: Generator, size: Points, count: int) -> Cell | None:
+def _without_index(
+    rng: Generator, level: Level, answer: tuple[int, ...], panels: Panels
+) -> Puzzle[tuple[int, ...]] | None:
+    """Cells that carry their own numbers, so that any crop of a large picture can be read."""
+    cells = level.changed.cells
+    size, corners, shapes = numbered_grids(panels, level.columns, cells, level.number_px)
+    tile = size - 2 * TILE_MARGIN_PX
+    # No number covers more of a patchwork than this, however that is shifted.
+    hidden = shapely.box(*Label(str(cells), (0, 0), 2 * level.number_px).box)
+    marks: list[Shape] = []
+    for number, corner in enumerate(corners + TILE_MARGIN_PX, 1):
+        cell = _cell(rng, tile, level.patches, hidden) if level.patches > 1 else _plain(rng, tile)
+        if cell is None:
+            return None
+        shift = nudge(rng, level.shift_px / 2)
+        first, second = corner - shift, corner + shift + panels.to_right
+        shapes += cell.areas(first, False) + cell.areas(second, number in answer)
+        if number in answer:
+            marks += _marks(cell, first, number) + _marks(cell, second, number)
+    question = (SHIFTED_QUESTION if level.shift_px else FOOTHOLD_QUESTION).format(cells=cells)
+    return Puzzle(question, answer, panels.scene(Ground.SAND, shapes), Evidence(tuple(marks)))
+
+
+def _plain(rng: Generator, size: Points) -> Cell:
+    """One patch, with another colour that it can take."""
+    steps = np.abs(np.subtract.outer(*[np.arange(len(PALETTE))] * 2))
+    one, other = rng.choice(np.argwhere(steps >= MIN_PALETTE_STEPS))
+    return Cell([frame((0, 0, size[0], size[1]))], [PALETTE[one]], {0: PALETTE[other]})
+
+
+def _cell(
+    rng: Generator, size: Points, count: int, hidden: shapely.Polygon | None = None
+) -> Cell | None:
     """Voronoi patches in evenly dealt colours, of which two can swap and be seen to."""
     width = float(np.sqrt(size.prod() / count))
     inset = 0.18 * width
@@ -124,6 +186,7 @@ def _cell(rng: Generator, size: Points, count: int) -> Cell | None:
         areas = shapely.area(patches)
         # A convex patch holds a circle at least as large as one around its centroid.
         radii = shapely.distance(shapely.centroid(patches), shapely.boundary(patches))
+        radii[shapely.intersects(patches, hidden)] = 0
         swaps = [
             (one, other)
             for one, other in combinations(np.flatnonzero(radii >= MIN_PATCH_RADIUS_PX).tolist(), 2)
@@ -132,7 +195,9 @@ def _cell(rng: Generator, size: Points, count: int) -> Cell | None:
         ]
         if swaps:
             outlines = _warped(rng, list(patches), size, width)
-            return Cell(outlines, [PALETTE[s] for s in shades], swaps[rng.integers(len(swaps))])
+            colours = [PALETTE[shade] for shade in shades]
+            one, other = swaps[rng.integers(len(swaps))]
+            return Cell(outlines, colours, {one: colours[other], other: colours[one]})
     return None
 
 
@@ -150,14 +215,13 @@ def _warped(
 
 def _grid(name: str, corner: Points, size: Points, grid: Points, width_px: float) -> list[Shape]:
     (left, top), (right, bottom) = corner, corner + size * grid
-    ends = [[[x, top], [x, bottom]] for x in np.linspace(left, right, int(grid[0]) + 1)]
-    ends += [[[left, y], [right, y]] for y in np.linspace(top, bottom, int(grid[1]) + 1)]
     heading = Label(name, ((left + right) / 2, top - TOP_PX / 2))
-    return [heading, *(Line(Role.GUIDE, np.array(pair), width_px, GRID) for pair in ends)]
+    lines = grid_lines((left, top, right, bottom), int(grid[0]), int(grid[1]), width_px, GRID)
+    return [heading, *lines]
 
 
 def _marks(cell: Cell, corner: Points, number: int) -> list[Shape]:
-    outlines = [traced(cell.patches[patch] + corner, closed=True) for patch in cell.swap]
+    outlines = [traced(cell.patches[patch] + corner, closed=True) for patch in cell.changes]
     halos = [Line(Role.MARKER, outline.points, 8, WHITE, closed=True) for outline in outlines]
     return [*halos, *outlines, tag(str(number), corner + 8)]
 
@@ -167,6 +231,7 @@ TASK = Task(
     category="visual_attribute_transfer",
     rule="Two colour fields lie on one numbered grid. List the cells that differ.",
     answers={difficulty: level.changed for difficulty, level in LEVELS.items()},
+    legible_widths={0: 512},
     build=build,
     photo=(
         "Turn the two coloured panels into farmland seen from high above: each coloured area "

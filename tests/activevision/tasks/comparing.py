@@ -7,11 +7,13 @@ import pytest
 import shapely
 from scipy.spatial.distance import cdist
 
-from activevision.generation import generate
+from activevision import TASKS, generate
 from activevision.scene import ANNOTATIONS, Area, Label, Line, Role
 from activevision.task import DIFFICULTIES
+from tests.activevision.items import SLOW_LEVELS, pinned_item
 
 ROUNDING_PX = 0.05
+PINNED = [None]  # in place of seeds: the one item that other tests make anyway
 
 every_level = pytest.mark.parametrize(
     ("difficulty", "seeds"),
@@ -21,12 +23,48 @@ every_level = pytest.mark.parametrize(
             pytest.param(level, range(100, 160), id=f"{level}-sweep", marks=pytest.mark.slow)
             for level in DIFFICULTIES
         ),
+        pytest.param(0, range(3), id="0"),
+        pytest.param(7, PINNED, id="7"),
+        *(pytest.param(n, PINNED, id=f"{n}", marks=pytest.mark.slow) for n in SLOW_LEVELS),
+        pytest.param(0, range(100, 108), id="0-sweep", marks=pytest.mark.slow),
+        pytest.param(7, range(100, 103), id="7-sweep", marks=pytest.mark.slow),
     ],
 )
 
 
 def items(task, difficulty, seeds):
+    if seeds is PINNED:
+        return [pinned_item(task, difficulty)]
     return (generate(task, seed, difficulty=difficulty) for seed in seeds)
+
+
+def assert_legible_when_shrunk(item, gap_px):
+    """At the width that the task declares, the least difference and all text can be made out."""
+    scale = TASKS[item.task].legible_width(item.difficulty) / item.scene.width
+    assert scale * gap_px >= (3 if item.difficulty else 10)
+    assert scale * min(label.size for label in item.scene.select(Label)) >= 12
+
+
+def assert_shifted_apart(item, shifts):
+    """From level 6 no partners line up, and no one shift of a panel lines many of them up."""
+    shifts = np.array(shifts)
+    assert ("a shift is not a difference" in item.question) == (item.difficulty >= 6)
+    if item.difficulty >= 6:
+        assert np.hypot(*shifts.T).min() > 5
+        assert (cdist(shifts, shifts) < 2).mean(1).max() < 0.4
+
+
+def numbered_cells(scene):
+    """Each number's cell in A and in B, where cells carry their own numbers."""
+    lines = [shapely.LineString(line.points) for line in scene.select(Line, Role.GUIDE)]
+    faces = shapely.STRtree(shapely.get_parts(shapely.polygonize([shapely.union_all(lines)])))
+    cells = {}
+    for label in sorted(scene.select(Label), key=lambda label: label.centre):
+        if label.text.isdigit():
+            (face,) = faces.query(shapely.box(*label.box), "within")
+            cells.setdefault(int(label.text), []).append(faces.geometries[face])
+    assert sorted(cells) == list(range(1, len(faces) // 2 + 1))
+    return dict(sorted(cells.items()))
 
 
 def numbers_in(answer):

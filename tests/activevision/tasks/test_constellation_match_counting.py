@@ -1,10 +1,13 @@
 import numpy as np
+import shapely
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from activevision.scene import Disc, Label
 from tests.activevision.tasks.comparing import (
+    PINNED,
+    assert_legible_when_shrunk,
     centred,
     divider_x,
     every_level,
@@ -12,10 +15,10 @@ from tests.activevision.tasks.comparing import (
     tagged_numbers,
 )
 
-MISSES_PX = {1: 18, 2: 13, 3: 10, 4: 9, 5: 9}
+MISSES_PX = [40, 18, 13, 10, 9, 9, 9, 9, 9, 9]
 
 
-def resemblances(template, field):
+def resemblances(template, field, reach):
     """Lay the template on every dot at many angles, and fit it to the dots that it comes near.
 
     Yields each group of dots with its tilt in degrees and each dot's distance from its place.
@@ -23,7 +26,7 @@ def resemblances(template, field):
     angles = np.radians(np.arange(-36, 37, 4))
     turns = np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]])
     laid = field[:, None, None] + (template - template[0]) @ turns.transpose(2, 0, 1)
-    _, nearest = KDTree(field).query(laid.reshape(-1, len(template), 2), distance_upper_bound=28)
+    _, nearest = KDTree(field).query(laid.reshape(-1, len(template), 2), distance_upper_bound=reach)
     for group in np.unique(nearest[(nearest < len(field)).all(1)], axis=0):
         turn, _ = orthogonal_procrustes(centred(template), centred(field[group]))
         if len(set(group)) == len(group) and np.linalg.det(turn) > 0:
@@ -38,10 +41,11 @@ def test_the_answer_counts_clear_copies_and_nothing_else_comes_close(difficulty,
         (radius,) = {disc.radius for disc in scene.select(Disc)}
         dots = np.array([disc.centre for disc in scene.select(Disc)])
         template, field = dots[dots[:, 0] < divider_x(scene)], dots[dots[:, 0] > divider_x(scene)]
-        assert f"pattern of {len(template)} dots" in item.question
+        assert f"{len(template)} dots" in item.question
+        assert difficulty == 0 or f"pattern of {len(template)} dots" in item.question
 
         copies = []
-        for group, tilt, misses in resemblances(template, field):
+        for group, tilt, misses in resemblances(template, field, 3 * radius + 1):
             if tilt <= 20 and misses.max() <= radius / 2:
                 copies.append(group)
             else:
@@ -54,6 +58,20 @@ def test_the_answer_counts_clear_copies_and_nothing_else_comes_close(difficulty,
         assert np.abs(dots[:, 0] - divider_x(scene)).min() > radius + 20
         assert dots[:, 1].min() > max(label.box[3] for label in scene.select(Label)) + radius + 20
         assert (dots.max(0) < np.array([scene.width, scene.height]) - radius - 20).all()
+        assert_legible_when_shrunk(item, MISSES_PX[difficulty])
+
+
+def test_dense_groups_interleave_and_many_are_mirrored():
+    (item,) = items("constellation_match_counting", 7, PINNED)
+    dots = np.array([disc.centre for disc in item.scene.select(Disc)])
+    template, field = (dots[side * (dots[:, 0] - divider_x(item.scene)) > 0] for side in (-1, 1))
+
+    def copies(pattern):
+        return [group for group, _, misses in resemblances(pattern, field, 28) if misses.max() < 4]
+
+    assert len(copies(template * (-1, 1)) + copies(template * (1, -1))) >= 4
+    hulls = [shapely.MultiPoint(field[group]).convex_hull for group in copies(template)]
+    assert any(shapely.contains_xy(hull.buffer(1), *field.T).sum() > 6 for hull in hulls)
 
 
 def test_the_number_of_dots_is_the_same_for_every_answer():

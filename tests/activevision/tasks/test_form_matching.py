@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 
+from tests.activevision.items import pinned_item
 from tests.activevision.tasks.comparing import (
     assert_clear_and_of_one_size,
+    assert_legible_when_shrunk,
     assert_visibly_different,
+    centred,
     divider_x,
     every_level,
     items,
@@ -13,8 +16,8 @@ from tests.activevision.tasks.comparing import (
 )
 
 GAPS_PX = {
-    "silhouette_match_counting": {1: 18, 2: 11, 3: 8, 4: 6.5, 5: 5.5},
-    "stroke_match_counting": {1: 22, 2: 13, 3: 9.5, 4: 8, 5: 7},
+    "silhouette_match_counting": [50, 18, 11, 8, 6.5, 5.5, 6, 5.5, 5.5, 5.5],
+    "stroke_match_counting": [70, 22, 13, 9.5, 8, 7, 7.5, 7, 7, 7],
 }
 
 
@@ -34,7 +37,19 @@ def test_the_answer_counts_exact_copies_and_the_rest_visibly_differ(task, diffic
         assert tagged_numbers(item) == list(range(1, int(item.answer) + 1))
         for curve in others:
             assert_visibly_different(template, curve, GAPS_PX[task][difficulty])
-        assert_clear_and_of_one_size(item.scene, 18)
+        assert_clear_and_of_one_size(item.scene, 18 if difficulty < 6 else 15)
+        assert_legible_when_shrunk(item, GAPS_PX[task][difficulty])
+
+
+@pytest.mark.parametrize("task", GAPS_PX)
+def test_near_misses_at_a_dense_level_differ_all_along_the_template(task):
+    template, field = template_and_field(pinned_item(task, 7).scene)
+    places = set()
+    for curve in field:
+        if not twins(template, curve):
+            changes = np.hypot(*np.diff(centred(curve) - centred(template), axis=0).T)
+            places.add(np.argmax(np.convolve(changes, np.ones(5), "same")) / len(changes))
+    assert np.diff([0, *sorted(places), 1]).max() < 0.2
 
 
 @pytest.mark.parametrize("task", GAPS_PX)
