@@ -9,7 +9,7 @@ from typing import Any
 from activevision.data.records import RECIPE_COLUMNS, Recipe, Record, TaskFacts, content_digest
 from activevision.generation import MAX_SEED, generate
 from activevision.styles import DEFAULT_STYLE, check_style
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
+from activevision.task import PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import FAMILY_OF, get_task
 from vqa_harness.core.errors import InputError, whole_number
 from vqa_harness.core.itemset import ItemSet, NumberedIds
@@ -74,14 +74,15 @@ def open_fresh(
         "per_task", DEFAULT_PER_TASK if per_task is None else per_task, 1, 10**9
     )
     difficulty = PUBLISHED_DIFFICULTY if difficulty is None else difficulty
-    difficulty = whole_number("difficulty", difficulty, DIFFICULTIES[0], DIFFICULTIES[-1])
+    for task in tasks.values():
+        difficulty = task.check_difficulty(difficulty)
     style = check_style(DEFAULT_STYLE if style is None else style)
     identity = {
         "seed": seed,
         "per_task": per_task,
         "difficulty": difficulty,
         "style": style,
-        "generator_versions": {name: task.version for name, task in tasks.items()},
+        "generator_versions": {name: task.version_at(difficulty) for name, task in tasks.items()},
     }
     parts = {name: FreshPart(seed, per_task, difficulty, style, tasks[name]) for name in tasks}
     # An edit to an added task must not find the caches and runs of its earlier form.

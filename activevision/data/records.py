@@ -10,7 +10,7 @@ from PIL import Image
 from activevision.answer_spaces import AnswerType
 from activevision.generation import FreshItem, generate
 from activevision.scoring.answers import canonical
-from activevision.task import DIFFICULTIES, PUBLISHED_DIFFICULTY, Task
+from activevision.task import LEVELS, PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import FAMILY_OF, TASKS, find_task
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import RowError, row_error
@@ -98,7 +98,7 @@ class Record:
         if isinstance(self.picture, FreshItem):
             return self.picture
         recipe, task = self.recipe, find_task(self.task)
-        if not (recipe and task and recipe.generator_version == task.version):
+        if not (recipe and task and recipe.generator_version == task.version_at(recipe.difficulty)):
             return None
         item = generate(task, recipe.seed, recipe.index, recipe.difficulty)
         return item if (item.question, item.answer) == (self.question, self.answer) else None
@@ -174,7 +174,7 @@ def from_stored_row(release: Release, task: str, index: int, row: Mapping[str, A
         for column in RECIPE_COLUMNS:
             value = row.get(column)
             wrong = not isinstance(value, str if column == "style" else int)
-            if wrong or (column == "difficulty" and value not in DIFFICULTIES):
+            if wrong or (column == "difficulty" and value not in LEVELS):
                 raise row_error(task, index, column, f"{value!r} is not a {column}")
         recipe = Recipe(*(row[column] for column in RECIPE_COLUMNS))
     facts = TaskFacts.of_row(task, index, row)

@@ -56,7 +56,7 @@ class ShardJob:
         """The Parquet file. It comes back as bytes, so that workers need no shared disk."""
         part = FreshPart.of(self.recipe, self.shard.part)
         versions = (self.package_version, self.recipe["generator_versions"][self.shard.part])
-        if (found := (VERSION, part.task.version)) != versions:
+        if (found := (VERSION, part.task.version_at(part.difficulty))) != versions:
             raise InputError(
                 f"A worker has agentvqa and generator versions {found}, not {versions}. "
                 "Install the same version on every machine."

@@ -8,7 +8,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from activevision.task import DIFFICULTIES, Task
+from activevision.task import LEVELS, Task
 from activevision.tasks import FAMILY_OF
 from vqa_harness.core.errors import InputError, some, unknown_name
 from vqa_harness.core.itemset import configs_of
@@ -81,9 +81,9 @@ def _checked(task: object) -> Task[Any]:
     if task.category in ("all", *FAMILY_OF):
         raise InputError(f"{task.name} cannot have the category {task.category}. Rename that.")
     types = {space.answer_type for space in task.answers.values()}
-    if len(types) != 1 or not set(task.answers) <= set(DIFFICULTIES):
+    if len(types) != 1 or not set(task.answers) <= set(LEVELS):
         raise InputError(
-            f"The answers of {task.name} must map levels from {DIFFICULTIES[0]} to "
-            f"{DIFFICULTIES[-1]} to answer spaces of one type."
+            f"The answers of {task.name} must map levels from {LEVELS[0]} to "
+            f"{LEVELS[-1]} to answer spaces of one type."
         )
     return task
