@@ -36,6 +36,8 @@ class Item:
     height: int | None = None
     coordinates: str | None = None
     sent_size: tuple[int, int] | None = None
+    # Items of one cluster, such as a trajectory's steps, are one unit in every interval and test.
+    cluster: str | None = None
     picture: str | None = None
     solution: str | None = None
 
@@ -53,6 +55,8 @@ class Item:
 
     def to_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
+        if self.cluster is None:
+            del values["cluster"]
         return values | {"target": self.target and self.target.to_json()}
 
     @classmethod
