@@ -10,12 +10,22 @@ from vqa_harness.version import VERSION as __version__
 if TYPE_CHECKING:
     from activevision.api import build_request, load_dataset, run
     from activevision.generation import generate
+    from activevision.scoring.answers import extract_answer
 
-__all__ = ["TASKS", "__version__", "build_request", "generate", "load_dataset", "run"]
+__all__ = [
+    "TASKS",
+    "__version__",
+    "build_request",
+    "extract_answer",
+    "generate",
+    "load_dataset",
+    "run",
+]
 
 __getattr__, __dir__ = exports(
     __name__,
     build_request="activevision.api",
+    extract_answer="activevision.scoring.answers",
     generate="activevision.generation",
     load_dataset="activevision.api",
     run="activevision.api",

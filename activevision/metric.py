@@ -4,13 +4,8 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, get_args
 
 from activevision.answer_spaces import AnswerType
-from activevision.scoring.answers import (
-    canonical,
-    infer_type,
-    official_match,
-    official_reading,
-    read_answer,
-)
+from activevision.scoring.answers import canonical, infer_type, read_answer
+from activevision.scoring.official import official_match, official_reading
 from activevision.task import LEVELS, PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import find_task, get_task
 from vqa_harness.core.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from agentvqa.data.sources import find_source
 from agentvqa.scoring.letters import extract_letter
-from agentvqa.scoring.letters.options import Options
+from agentvqa.scoring.options import Options
 from vqa_harness.core.errors import InputError
 from vqa_harness.hf.inputs import text_field
 from vqa_harness.hf.metric import Marked, ReplyMetric

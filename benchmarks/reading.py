@@ -11,7 +11,8 @@ import sys
 import time
 from collections.abc import Callable
 
-from activevision.scoring.answers import official_match, read_answer
+from activevision.scoring.answers import read_answer, read_strictly
+from activevision.scoring.official import official_match
 from agentvqa.scoring.letters import extract_letter
 from agentvqa.scoring.points import read_point
 
@@ -26,7 +27,8 @@ READERS: dict[str, Callable[[str], object]] = {
     "integer": lambda reply: read_answer(reply, "integer"),
     "set": lambda reply: read_answer(reply, "set"),
     "sequence": lambda reply: read_answer(reply, "sequence"),
-    "official": lambda reply: official_match(reply, "14"),
+    "strict": lambda reply: read_strictly(reply, "sequence"),
+    "official": lambda reply: official_match(reply, "C, A"),
     "point": read_point,
 }
 # Each is repeated to the length, and tried bare and inside an answer tag.
@@ -36,6 +38,10 @@ UNITS = [
     *[
         "Answer: ",
         "answer to ",
+        "answer (",
+        "1 + ",
+        "Wait, ",
+        "<answer></answer>",
         "The answer is B. ",
         "A ",
         "A. x\nB. y\n",

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from activevision.answer_spaces import AnswerType
 from vqa_harness.replies.numbers import with_digits
 
-MAX_ANSWER_CHARS = 1000
-MAX_RANGE_LENGTH = 100
+MAX_ANSWER_CHARS = 3000
+MAX_RANGE_LENGTH = 1000
 
 _UNCOMMITTED = re.compile(
     r"\b(?:or|either|not|cannot|unable|unknown|unsure|unclear|n/a|least|most|than|over|under"
-    r"|except|up to|hundred|thousand|minus|negative|etc|impossible|no one)\b|n't\b|或"
+    r"|except|up to|thousand|a hundred|minus|negative|etc|impossible|no one)\b|n't\b|或"
     r"|[≥≤±…]|(?<![-=])[<>] ?\d|\d\+(?! ?\d)|\.\.\.|[,>] ?\?|,[^,/]*+/|/[^,/]*+,",
     re.IGNORECASE,
 )
@@ -24,11 +24,11 @@ _NUMBER = re.compile(r"(?:(?<![\w-])-(?=\d))?\d++(?:\.\d++)?")
 _RANGE = re.compile(
     r"(?<![\d-])(?<!- )(\d{1,4}) ?(?:-|to|through) ?(\d{1,4})(?! ?-|\d)", re.IGNORECASE
 )
-_NOTHING = re.compile(
-    r"\W*+(?:none(?: (?:of \w+ (?:\w+ )?)?(?:differs?|are different))?|empty(?: set)?"
-    r"|no (?:\w+ )?(?:differ\w*+|cells|segments)(?: \w+){0,2})\W*+|\[ ?\]|∅|\\emptyset",
-    re.IGNORECASE,
+NOTHING = (
+    r"none(?: (?:of \w+ (?:\w+ )?)?(?:differs?|are different))?|empty(?: set)?"
+    r"|no (?:\w+ )?(?:differ\w*+|cells|segments)(?: \w+){0,2}?"
 )
+_NOTHING = re.compile(rf"\W*+(?:{NOTHING})\W*+|\[ ?\]|∅|\\emptyset", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z]++(?:'[a-z]++|\d++)?")
 _ARTICLE_OR_PRONOUN = re.compile(
     r"\b(?:a|I|^A)(?= (?!(?:and|to|then|is|connects)\b)[a-z]{2})", re.MULTILINE
@@ -97,9 +97,10 @@ def _letters(text: str) -> list[str]:
         for word in words
         if len(word) == 1 or word.isupper() or (len(words) == 1 and word.islower())
     ]
-    return [
-        letter for run in runs if run not in _NOT_RUN_TOGETHER for letter in run if run.isalpha()
-    ]
+    runs = [run for run in runs if run.isalpha() and run not in _NOT_RUN_TOGETHER]
+    lengths = [len(run) for run in runs]
+    # Past Z, labels have two letters, as in "Z, AA, AB".
+    return runs if lengths.count(2) > 1 and max(lengths) == 2 else list("".join(runs))
 
 
 def _letter(text: str) -> str | None:

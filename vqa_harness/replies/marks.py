@@ -1,10 +1,20 @@
 """Finding the part of a reply that is marked as its answer: a tag, a box or a JSON field."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-_TAG = re.compile(r"<\s?(/?)\s?(?:final[_ -]?)?answer\s?>", re.IGNORECASE)
+from vqa_harness.replies import Reading
+from vqa_harness.replies.markup import plain
+from vqa_harness.replies.phrases import CORRECTION, RETRACTION
+from vqa_harness.replies.thinking import spoken
+
+Reader = Callable[[str], Reading | None]
+
+# The brackets may be escaped, as in HTML or in Markdown.
+_TAG = re.compile(
+    r"(?:\\?<|&lt;|\[)\s?\\?(/?)\s?(?:final[_ -]?)?answer\s?(?:\\?>|&gt;|\])", re.IGNORECASE
+)
 _BOX_PART = re.compile(r"(\\(?:boxed|fbox) ?\{|<\|begin_of_box\|>)|(\{)|\}|<\|end_of_box\|>")
 _VALUE = r"""["']\s*+:\s*+(?:
     "((?:[^"\\]|\\.)*+)" | '((?:[^'\\]|\\.)*+)' | (\[[^\[\]]*+\]|[\w.-]++) )"""
@@ -31,6 +41,33 @@ class Mark:
     name: str
 
 
+def read_marked(reply: str | None, read_mark: Reader, read_prose: Reader, noun: str) -> Reading:
+    """What a reply's mark holds, unless the reply goes on to change it; or else what it says.
+
+    `noun` names the kind of answer in the rule of a mark that holds none.
+    """
+    text = spoken(reply)
+    if isinstance(text, Reading):
+        return text
+    if mark := last_mark(text):
+        reading = read_mark(innermost(mark))
+        value = reading.value if reading else None
+        later = plain(_TAG.split(text[mark.end :], maxsplit=1)[0])
+        if CORRECTION.search(later) or RETRACTION.search(later) or "final answer" in later.lower():
+            changed = read_prose(f"Answer: {value}.\n{later}" if value else later)
+            if changed and changed.value != value:
+                return changed
+        # A box may hold a step of the working.
+        if reading or mark.name != "box":
+            return Reading(value, mark.name if value else f"no single {noun} in the {mark.name}")
+    return read_prose(plain(text)) or Reading(None, "no final answer")
+
+
+def innermost(mark: Mark) -> str:
+    """A mark's plain text, or that of a mark inside it, as with a box in a tag."""
+    return plain((last_mark(mark.content) or mark).content)
+
+
 def last_mark(text: str) -> Mark | None:
     """The last complete answer tag or, without one, the last box or JSON answer."""
     if tag := last_tag(text):
@@ -40,7 +77,10 @@ def last_mark(text: str) -> Mark | None:
 
 
 def last_tag(text: str) -> Mark | None:
-    return _last(_tags(text), text, _OR)
+    """Tags that quote the format do not count: empty ones, and those that are called "tags"."""
+    found = list(tags(text))
+    filled = [t for t in found if t.content.strip(" \n.…") and not text.startswith(" tag", t.end)]
+    return _last(filled or [tag for tag in found if tag.end == len(text)], text, _OR)
 
 
 def _last(marks: Iterable[Mark], text: str, joiner: re.Pattern[str]) -> Mark | None:
@@ -57,7 +97,8 @@ def _last(marks: Iterable[Mark], text: str, joiner: re.Pattern[str]) -> Mark | N
     return Mark(" ".join(parts), start, last.end, last.name) if last else None
 
 
-def _tags(text: str) -> Iterator[Mark]:
+def tags(text: str) -> Iterator[Mark]:
+    """Every complete answer tag."""
     opener = None
     for tag in _TAG.finditer(text):
         if opener and tag[1]:

@@ -21,7 +21,7 @@ _REWRITES = [
     (re.compile(pattern, re.MULTILINE), replacement)
     for pattern, replacement in [
         (r"<[|｜][^<>|｜\n]{1,40}[|｜]>|</?s>|<(?:eos|pad|end_of_\w{1,20}|turn\|)>", " "),
-        (r"</?(?:br|p|div|li|ul|ol|h[1-6])\b ?/?>(?<!<P>)|\\n(?![a-z])|\\\\", "\n"),
+        (r"</?(?:br|p|div|li|ul|ol|h[1-6])\b ?/?>(?<!<P>)|</answer>?|\\n(?![a-z])|\\\\", "\n"),
         # <b> and <i> are tags, but <B> is an option in angle brackets.
         (r"</?(?:b|i|u|em|strong|code|mark|span)(?: [a-z]+=[^<>]{0,200})?>", ""),
         (r"\\(?:(?:[lL]ong)?(?:[lL]eft)?[rR]ightarrow|to|implies)\b", " -> "),

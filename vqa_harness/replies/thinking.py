@@ -2,6 +2,7 @@
 
 import re
 
+from vqa_harness.core.errors import InputError
 from vqa_harness.core.limits import is_oversized
 from vqa_harness.replies import Reading
 
@@ -20,6 +21,8 @@ _BOUNDARY = re.compile(
 
 def spoken(reply: str | None) -> str | Reading:
     """The reply without its thinking, or the reason why there is nothing to read."""
+    if reply is not None and not isinstance(reply, str):
+        raise InputError(f"A reply must be text or None, not {type(reply).__name__}.")
     if reply is not None and is_oversized(reply):
         return OVERSIZED
     if not reply or reply.isspace():

@@ -1,12 +1,13 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.random import default_rng
 
-from activevision import TASKS
-from activevision.scoring.answers import canonical, infer_type, official_match, read_answer
+from activevision import TASKS, extract_answer
+from activevision.scoring.answers import canonical, infer_type, read_answer, read_strictly
+from activevision.scoring.official import official_match
 from activevision.task import DIFFICULTIES
-from tests.support.cases import cases
+from tests.support.cases import cases, reading_of
 from tests.support.published import published_rows
 from vqa_harness.core.errors import InputError
 
@@ -48,7 +49,9 @@ def test_a_labelled_reply_gets_its_verdict(case):
         ("integer", "not 14", None),
         ("integer", "-14", None),
         ("integer", "14.5", None),
-        ("integer", "one hundred", None),
+        ("integer", "one hundred", "100"),
+        ("integer", "three hundred and twenty-one", "321"),
+        ("integer", "a hundred or so", None),
         ("integer", "no one knows", None),
         ("integer", "...", None),
         ("integer", "B", None),
@@ -142,10 +145,10 @@ def test_a_tag_is_read_by_the_answer_type(answer_type, content, expected):
         ("integer", "Answer: 14. Final answer: 14 or 15", None),
         ("integer", "The answer is 14, but it may be 15.", None),
         ("integer", "The answer is 14. Wait, that's wrong.", None),
-        ("integer", "Answer: 12. Sorry, it is 14.", None),
+        ("integer", "Answer: 12. Sorry, it is 14.", "14"),
         ("integer", "If the answer is 14, two loops touch.", None),
         ("integer", "The answer is one of the hardest", None),
-        ("integer", "<answer>14", None),
+        ("integer", "<answer>14", "14"),
         ("integer", "<answer>3</answer> or <answer>6</answer>", None),
         ("integer", "Answer: 14 <answer></answer>", None),
         ("letter", "H", "H"),
@@ -268,6 +271,14 @@ def test_a_reference_of_no_type_is_refused():
         ("I traced it.\nC, A", "C, A", True),
         ("C, A\nI traced it.", "C, A", False),
         ("007", "7", True),
+        ("Answer: C, A\nI hope that helps.", "C, A", True),
+        ("Answer: B\nFinal answer: C, A", "C, A", False),
+        ("answer = C, A", "C, A", True),
+        ("Answer :\n\nC, A\nDone.", "C, A", True),
+        ("<answer>B<answer>C, A</answer>", "C, A", False),
+        ("<answer>C, A</answer><answer></answer>", "C, A", False),
+        ("&lt;answer&gt;H&lt;/answer&gt;", "H", False),
+        ("<answer>-7</answer>", "7", True),
         ("", "none", False),
         (None, "0", False),
     ],
@@ -287,3 +298,87 @@ def test_each_published_reply_gets_the_verdict_recorded_with_it():
         assert read is not None
         assert (read == canonical(answer, answer_type)) is row["correct"]
         assert official_match(row["reply"], answer) is row["correct"]
+
+
+@pytest.mark.parametrize("case", cases("fresh_exact"), ids=lambda case: case["id"])
+def test_a_labelled_reply_is_read_as_labelled(case):
+    assert extract_answer(case["reply"], case["task"]) == reading_of(case)
+
+
+def test_extract_answer_takes_a_task_or_its_name():
+    task = TASKS["maze_path_tracing"]
+    assert extract_answer("The answer is F-E.", task) == extract_answer("F, E", task.name) == "E-F"
+    assert extract_answer(None, task) is None
+    with pytest.raises(InputError, match="maze_path_tracing"):
+        extract_answer("E-F", "maze_path")
+    with pytest.raises(InputError, match="must be text"):
+        extract_answer(14, task)
+
+
+LETTERS = st.sampled_from("ABCIKZ")
+ANSWERS = {
+    "integer": st.integers(0, 999).map(str),
+    "letter": LETTERS,
+    "pair": st.sets(LETTERS, min_size=2, max_size=2).map(lambda pair: "-".join(sorted(pair))),
+    "sequence": st.lists(LETTERS, min_size=2, max_size=150).map(", ".join),
+    "set": st.sets(st.integers(1, 999), min_size=1, max_size=80).map(
+        lambda cells: ", ".join(map(str, sorted(cells)))
+    ),
+}
+
+
+@pytest.mark.parametrize("answer_type", TYPES)
+@settings(max_examples=15)
+@given(st.data())
+def test_a_long_answer_is_read_whole_whatever_remark_follows(answer_type, data):
+    answer = data.draw(ANSWERS[answer_type])
+    for phrasing in (
+        "<answer>{}</answer>",
+        "<answer>{}",
+        "I looked twice.\n\n**{}**",
+        "My final answer is {}. I checked it 2 times.",
+        "Answer: {} as traced above",
+        "Answer: {}\nA second look agrees.",
+        "The answer is {}, I think.",
+        "The answer is {} because 3 marks lie near B.",
+    ):
+        assert read_answer(phrasing.format(answer), answer_type).value == answer, phrasing
+
+
+@pytest.mark.parametrize(("answer_type", "key"), [("sequence", "Z, AB, C, AA"), ("pair", "AB-AC")])
+def test_labels_of_two_letters_stay_whole(answer_type, key):
+    assert canonical(key, answer_type) == key
+    for reply in (f"<answer>{key.replace(', ', ' -> ')}</answer>", f"The answer is {key}."):
+        assert read_answer(reply, answer_type).value == key
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("I count them.\n<answer>**14** regions</answer> Done.", "14"),
+        ("<think><answer>3</answer></think><answer>14</answer>", "14"),
+        ("<think><answer>14</answer>", None),
+        ("<answer>3</answer><answer>14</answer>", None),
+        ("<answer>14", None),
+        ("<answer>3 or 14</answer>", None),
+        ("<answer>The answer is 14</answer>", None),
+        ("The answer is 14.", None),
+        (None, None),
+    ],
+)
+def test_the_strict_reader_takes_one_complete_tag_and_nothing_else(reply, expected):
+    assert read_strictly(reply, "integer") == expected
+
+
+def test_the_strict_reader_never_disagrees_with_the_usual_one():
+    read = [
+        (read_strictly(case["reply"], answer_type), read_answer(case["reply"], answer_type).value)
+        for case in cases("exact") + cases("fresh_exact")
+        for answer_type in [TASKS[case["task"]].answer_type]
+    ]
+    assert sum(strict is not None for strict, _ in read) > 20
+    assert all(strict in (usual, None) for strict, usual in read)
+
+
+def test_a_total_in_a_reply_that_was_cut_off_is_no_answer():
+    assert extract_answer("So there are 5 loops. Among the rest I", "tangled_loop_counting") is None

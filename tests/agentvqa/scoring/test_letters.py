@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentvqa.scoring.letters import extract_letter, read_letter
-from tests.support.cases import cases
+from tests.support.cases import cases, reading_of
 from tests.support.published import published_rows
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.limits import MAX_REPLY_BYTES
 
 MOVES = ["Move forward", "Turn left", "Turn right", "Stop"]
-CASES = cases("letters") + cases("more_letters")
+CASES = cases("letters") + cases("more_letters") + cases("fresh_letters")
 TRICKY_OPTIONS = [
     "Type: 'where is it?'",
     "Both A and C",
@@ -38,7 +38,7 @@ PHRASINGS = ["{}", "**{}**", "{}.", "Answer: {}", "The answer is {}.", "<answer>
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_a_labelled_reply_is_read_as_labelled(case):
-    assert extract_letter(case["reply"], case["options"]) == case["expected"]
+    assert extract_letter(case["reply"], case["options"]) == reading_of(case)
 
 
 def test_thinking_and_line_endings_change_no_reading():

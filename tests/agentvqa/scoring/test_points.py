@@ -32,6 +32,8 @@ from agentvqa.scoring.points import read_point
         "Not [5, 5] but further down. <answer>[120, 860]</answer>",
         "The corners are [100, 840] and [140, 880].\nAnswer: [120, 860]",
         "The corners are [100, 840] and [140, 880].\n\n[120, 860]",
+        "Answer: [120, 860]\nIf the menu were open, the answer would be [5, 5].",
+        "The logo is at [5, 5], so I would tap [120, 860].",
         "Answer: [120, 860]\nThe other icon is at [5, 5].",
     ],
 )
