@@ -8,14 +8,24 @@ from vqa_harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from agentvqa.api import build_request, load_dataset, run
+    from agentvqa.scoring.actions import extract_action
     from agentvqa.scoring.letters import extract_letter
     from vqa_harness.media.frames import sample_frames
 
-__all__ = ["__version__", "build_request", "extract_letter", "load_dataset", "run", "sample_frames"]
+__all__ = [
+    "__version__",
+    "build_request",
+    "extract_action",
+    "extract_letter",
+    "load_dataset",
+    "run",
+    "sample_frames",
+]
 
 __getattr__, __dir__ = exports(
     __name__,
     build_request="agentvqa.api",
+    extract_action="agentvqa.scoring.actions",
     extract_letter="agentvqa.scoring.letters",
     load_dataset="agentvqa.api",
     run="agentvqa.api",
