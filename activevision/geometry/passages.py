@@ -1,6 +1,7 @@
 """Digging passages through cells: ways from one cell to another, and dead ends off them."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
 
 from activevision.geometry.cells import Cells
 from activevision.scene import Points
@@ -18,6 +20,11 @@ BRANCH_SHARE = 0.2
 # A trunk gets a side passage this many cells long, every so many cells.
 SPUR_CELLS = 3
 SPUR_SPACING = 7
+# Racing trunks take so many turns. Each pays up to this much for a cell near a trunk, and up to
+# this much for high ground, which makes it meander.
+RACE_TURNS = 14
+BERTH_COST = 8
+HILL_COST = 3
 
 
 @dataclass(frozen=True)
@@ -92,6 +99,54 @@ class Digging:
     def dig(self, way: list[int]) -> None:
         self._dug += way
         self._taken.update(way)
+
+    def race(self, starts: list[int], length: int, lane_px: float) -> list[list[int]]:
+        """Dig trunks of up to `length` cells in turns, about `lane_px` apart.
+
+        Each heads for the farthest ground that it can still reach, so they slide past and round
+        each other, and none is shut in for being late.
+        """
+        centres = self.cells.centres[: self.cells.count]
+        waves = self._rng.normal(0, 1.5 / lane_px, (2, 8))
+        hills = np.tanh(np.sin(centres @ waves + self._rng.uniform(0, 2 * np.pi, 8)).sum(axis=1))
+        trunks = [[start] for start in starts]
+        self.dig(starts)
+        room_px = cdist(centres[starts], centres).min(axis=0)
+        for _ in range(RACE_TURNS):
+            for index in self._rng.permutation(len(trunks)):
+                trunk = trunks[index]
+                nearness = np.maximum(1 - room_px / lane_px, 0)
+                ways = self.ways_from(
+                    trunk[-1], BERTH_COST * nearness + HILL_COST * (1 + hills) / 2
+                )
+                far = np.hypot(*(centres - centres[trunk[0]]).T) * (1 - nearness)
+                goal = int(np.argmax(far * (np.array(ways.previous) >= 0)))
+                leg = self.roughened(ways.to(goal))[1 : 1 + length // RACE_TURNS]
+                self.dig(leg)
+                trunk += leg
+                room_px = np.minimum(room_px, cdist(centres[trunk[-1:] + leg], centres).min(axis=0))
+        return trunks
+
+    def joins(
+        self, trees: Sequence[Tree]
+    ) -> Iterator[tuple[tuple[int, int], list[int], list[int]]]:
+        """Each door that would join two trees, with the ways to it from the starts of both.
+
+        The order is random, and two trees come no sooner for sharing a long wall.
+        """
+        previous, owners = [-1] * self.cells.count, {}
+        for index, tree in enumerate(trees):
+            for before, cell in tree.doors:
+                previous[cell], owners[cell] = before, index
+        ways = [Ways(tree.doors[0][0], previous) for tree in trees]
+        walls = defaultdict(list)
+        for a, b in self._rng.permutation(self._pairs).tolist():
+            if a in owners and b in owners and owners[a] != owners[b]:
+                walls[frozenset((owners[a], owners[b]))].append((a, b))
+        shared = list(walls.values())
+        for wall in self._rng.permutation(len(shared)):
+            for a, b in shared[wall]:
+                yield (a, b), ways[owners[a]].to(a), ways[owners[b]].to(b)
 
     def beside_passages(self) -> list[int]:
         """The free cells that touch a dug one."""

@@ -2,6 +2,9 @@
 
 The start and the goal are placed independently, so that nearness tells nothing. Every other arrow
 is part of an equally clean chain to some letter, so a slip leads to a wrong one unnoticed.
+
+From level 6 an arrow points as far off its target's centre as is safe, short and long hops are
+about as common, and the walk goes to and fro between far parts of the picture.
 """
 
 from dataclasses import dataclass
@@ -12,17 +15,18 @@ from typing import TypeAlias
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from activevision.answer_spaces import Letter
 from activevision.evidence import Evidence, ringed, tag, traced
+from activevision.geometry.complex_plane import as_complex
 from activevision.geometry.outlines import circle
 from activevision.geometry.scatter import scatter
 from activevision.geometry.transforms import turned
+from activevision.geometry.weaving import spans
 from activevision.scene import (
     GREEN,
-    HEIGHT_PX,
-    WIDTH_PX,
     Area,
     Disc,
     Ground,
@@ -34,6 +38,7 @@ from activevision.scene import (
     Shape,
 )
 from activevision.task import Puzzle, Task
+from activevision.tasks.sequential_traversal._foothold import layout_size, with_foothold
 
 QUESTION = (
     "The picture shows small discs that each carry an arrow, and larger discs that each carry a "
@@ -43,6 +48,7 @@ QUESTION = (
     "way. Stop at the first lettered disc that you run into. Ignore texture and shadows. Which "
     "letter is on it?"
 )
+OFF_CENTRE = "An arrow need not point at the centre of a disc, nor at a disc that is near. "
 
 
 @dataclass(frozen=True)
@@ -51,22 +57,35 @@ class Level:
     arrows: int
     steps: tuple[int, int]
     radius_px: float
+    # The share of the picture that squares as wide as the discs' least spacing would fill.
+    fill: float = 0.48
+    devious: bool = False
+    near_miss_weight: float = 6
 
 
 LEVELS = {
+    0: Level(letters=3, arrows=5, steps=(2, 2), radius_px=36, near_miss_weight=0),
     1: Level(letters=4, arrows=14, steps=(3, 3), radius_px=44),
     2: Level(letters=7, arrows=38, steps=(5, 6), radius_px=32),
     3: Level(letters=10, arrows=72, steps=(8, 10), radius_px=26),
     4: Level(letters=12, arrows=100, steps=(13, 16), radius_px=23),
     5: Level(letters=14, arrows=135, steps=(20, 24), radius_px=21),
+    6: Level(letters=16, arrows=160, steps=(28, 32), radius_px=21, fill=0.56, devious=True),
+    7: Level(letters=18, arrows=182, steps=(38, 44), radius_px=20, fill=0.58, devious=True),
+    8: Level(letters=22, arrows=850, steps=(54, 62), radius_px=20, fill=0.58, devious=True),
+    9: Level(letters=26, arrows=2000, steps=(96, 110), radius_px=20, fill=0.58, devious=True),
 }
 
 # A ray that is read this far off still runs into the same disc, and clears all others by a margin.
 AIM_TOLERANCE_DEG = 4
 RAY_CLEARANCE_PX = 4
-# Steps that pass a disc by less than this, beyond the tolerance, are the likelier to be chosen.
+# Steps that pass a disc by less than this, beyond the tolerance, are near misses.
 NEAR_MISS_PX = 20
-NEAR_MISS_WEIGHT = 6
+HOP_BIN_PX = 30
+# The logarithm of how much likelier a step is towards the walk's next stop than sideways.
+STOP_PULL = 2.0
+STOP_REACHED_PX = 260
+WALKS_TRIED = 30
 GOAL_SCALE = 1.3
 RING_GAP_PX = 7
 RING_WIDTH_PX = 6
@@ -84,11 +103,11 @@ Weights: TypeAlias = NDArray[np.float64]
 
 
 def build(rng: Generator, difficulty: int, answer: str) -> Puzzle[str] | None:
-    level = LEVELS[difficulty]
+    level, (width, height) = LEVELS[difficulty], layout_size(difficulty)
     count = level.letters + level.arrows
     margin = EDGE_PX + GOAL_SCALE * level.radius_px + RING_WIDTH_PX
-    box = (margin, margin, WIDTH_PX - margin, HEIGHT_PX - margin)
-    spacing_px = np.sqrt(0.48 * (box[2] - margin) * (box[3] - margin) / count)
+    box = (margin, margin, width - margin, height - margin)
+    spacing_px = np.sqrt(level.fill * (box[2] - margin) * (box[3] - margin) / count)
     centres = scatter(rng, count, box, spacing_px)
     if centres is None:
         return None
@@ -97,50 +116,78 @@ def build(rng: Generator, difficulty: int, answer: str) -> Puzzle[str] | None:
     radii = level.radius_px * np.where(np.arange(count) < level.letters, GOAL_SCALE, 1)
     ring_px = level.radius_px + RING_GAP_PX
 
-    weights = _sight_lines(centres, radii, start, ring_px + RING_WIDTH_PX / 2)
+    bulk = np.where(np.arange(count) == start, ring_px + RING_WIDTH_PX / 2, radii)
+    headings = _headings(rng, centres, level)
+    weights = _sight_lines(centres, headings, radii, bulk, level.near_miss_weight)
     weights[: level.letters] = 0
     steps = int(rng.integers(level.steps[0], level.steps[1] + 1))
-    walk = _walk(rng, centres, weights, start, goal, steps)
+    if level.devious:
+        weights = _evened(weights, centres)
+        walk = _tour(rng, centres, weights, start, goal, steps, (width, height))
+    else:
+        walk = _walk(rng, centres, weights, start, goal, steps)
     if walk is None or (target_of := _aim_the_rest(rng, weights, walk, level.letters)) is None:
         return None
+    # Among thousands, a few discs have no clear line to any other. They are left out.
+    kept = [*range(level.letters), *sorted(target_of)]
+    if len(kept) < count and not level.devious:
+        return None
 
-    shapes: list[Shape] = [
-        Disc(Role.CUTOUT, centre, radius, PAD_COLOUR)
-        for centre, radius in zip(centres, radii, strict=True)
-    ]
+    shapes: list[Shape] = [Disc(Role.CUTOUT, centres[i], radii[i], PAD_COLOUR) for i in kept]
     for disc, target in target_of.items():
-        dx, dy = centres[target] - centres[disc]
-        arrow = centres[disc] + turned(level.radius_px * ARROW, np.arctan2(dy, dx))
+        arrow = centres[disc] + turned(level.radius_px * ARROW, headings[disc, target])
         shapes.append(Area(Role.STONE, arrow, ARROW_COLOUR))
     size_px = max(level.radius_px, MIN_LETTER_PX)
     shapes += [Label(ascii_uppercase[i], centres[i], size_px) for i in range(level.letters)]
     shapes.append(Line(Role.MARKER, circle(centres[start], ring_px), RING_WIDTH_PX, GREEN, True))
-    scene = Scene(Ground.SLATE, tuple(shapes))
-    return Puzzle(QUESTION, answer, scene, _evidence(centres[walk], radii[walk]))
+    scene = Scene(Ground.SLATE, tuple(shapes), width, height)
+    question = QUESTION.replace("Passing", OFF_CENTRE + "Passing") if level.devious else QUESTION
+    evidence = _evidence(centres[walk], radii[walk], headings[walk[:-1], walk[1:]])
+    return Puzzle(question, answer, scene, evidence)
 
 
-def _sight_lines(centres: Points, radii: Points, ringed_disc: int, ring_px: float) -> Weights:
-    """Which discs can point at which, with the near misses weighted up."""
-    tolerance = np.radians(AIM_TOLERANCE_DEG)
-    places = centres @ np.array([1, 1j])
+def _headings(rng: Generator, centres: Points, level: Level) -> Points:
+    """The angle at which an arrow on each disc would point at each other disc."""
+    places = as_complex(centres)
     offsets = places - places[:, None]
-    distances = np.abs(offsets)
+    if not level.devious:
+        return np.angle(offsets)
+    within = (level.radius_px - RAY_CLEARANCE_PX) / np.maximum(abs(offsets), level.radius_px)
+    slack = np.maximum(np.arcsin(within) - np.radians(AIM_TOLERANCE_DEG), 0)
+    return np.asarray(np.angle(offsets) + slack * rng.choice([-1, 1], slack.shape))
+
+
+def _sight_lines(
+    centres: Points, headings: Points, radii: Points, bulk: Points, near_miss_weight: float
+) -> Weights:
+    """Which discs can point at which. A disc's `bulk` is its radius, or that of its ring."""
+    tolerance = np.radians(AIM_TOLERANCE_DEG)
     # The smallest radius sets the reach, or long rays would all point at letters.
-    source, target = np.nonzero((distances > 0) & (distances * np.sin(tolerance) < radii.min() - 1))
+    reach_px = (radii.min() - 1) / np.sin(tolerance)
+    places = as_complex(centres)
+    weights = np.zeros(headings.shape)
+    for source, place in enumerate(places):
+        distances = abs(places - place)
+        near = np.flatnonzero((distances > 0) & (distances < reach_px + 4 * bulk.max()))
+        targets = near[distances[near] < reach_px, None]
 
-    seen = offsets[source] * (distances[source, target] / offsets[source, target])[:, None]
-    along, aside = seen.real, np.abs(seen.imag)
-    bulk = np.where(np.arange(len(radii)) == ringed_disc, ring_px, radii)
-    room = aside * np.cos(tolerance) - along * np.sin(tolerance) - bulk
-    between = (along > 0) & (along < distances[source, target, None] + radii.min())
-    between[np.arange(len(target)), target] = False
-    least = np.where(between, room, np.inf).min(axis=1)
-
-    weights = np.zeros(distances.shape)
-    weights[source, target] = np.select(
-        [least < RAY_CLEARANCE_PX, least < NEAR_MISS_PX], [0, NEAR_MISS_WEIGHT], 1
-    )
+        seen = (places[near] - place) * np.exp(-1j * headings[source, targets])
+        along, aside = seen.real, np.abs(seen.imag)
+        room = aside * np.cos(tolerance) - along * np.sin(tolerance) - bulk[near]
+        between = (along > 0) & (along < distances[targets] + radii.min()) & (near != targets)
+        least = np.min(room, axis=1, where=between, initial=np.inf, keepdims=True)
+        near_miss = np.where(least < NEAR_MISS_PX, near_miss_weight, 1)
+        weights[source, targets] = near_miss * (least >= RAY_CLEARANCE_PX)
     return weights
+
+
+def _evened(weights: Weights, centres: Points) -> Weights:
+    """The weights, with the same total for hops of every length."""
+    hops = np.nonzero(weights)
+    bins = (np.hypot(*(centres[hops[0]] - centres[hops[1]]).T) // HOP_BIN_PX).astype(int)
+    evened = np.zeros_like(weights)
+    evened[hops] = weights[hops] / np.bincount(bins, weights[hops])[bins]
+    return evened
 
 
 def _pick(rng: Generator, weights: Weights) -> int:
@@ -151,11 +198,8 @@ def _walk(
     rng: Generator, centres: Points, weights: Weights, start: int, goal: int, steps: int
 ) -> list[int] | None:
     """A random walk of exactly `steps` that visits no disc twice. None if it traps itself."""
-    arrives = [np.arange(len(weights)) == goal]
-    for _ in range(steps - 1):
-        arrives.append(weights[:, arrives[-1]].any(axis=1))
     walk = [start]
-    for in_reach in reversed(arrives):
+    for in_reach in _in_reach(weights, goal, steps):
         # Nothing for a visited disc, and little for one near it: the walk should travel.
         onward = weights[walk[-1]] * in_reach * cdist(centres[walk], centres).min(axis=0) ** 2
         if not onward.any():
@@ -164,10 +208,48 @@ def _walk(
     return walk
 
 
+def _tour(
+    rng: Generator,
+    centres: Points,
+    weights: Weights,
+    start: int,
+    goal: int,
+    steps: int,
+    size: tuple[int, int],
+) -> list[int] | None:
+    """Such a walk that heads for one far stop after another, and spans most of the picture."""
+    places, schedule = as_complex(centres), _in_reach(weights, goal, steps)
+    for _ in range(WALKS_TRIED):
+        walk, stop = [start], start
+        for in_reach in schedule:
+            offsets = places - places[walk[-1]]
+            if abs(offsets[stop]) < STOP_REACHED_PX:
+                unvisited = cdist(centres[walk], centres).min(axis=0)
+                stop = _pick(rng, (abs(offsets) * unvisited) ** 3)
+            pull = np.exp(STOP_PULL * np.cos(np.angle(offsets) - np.angle(offsets[stop])))
+            onward = weights[walk[-1]] * in_reach * pull
+            onward[walk] = 0
+            if not onward.any():
+                break
+            walk.append(_pick(rng, onward))
+        if len(walk) > steps and spans(centres[walk], size):
+            return walk
+    return None
+
+
+def _in_reach(weights: Weights, goal: int, steps: int) -> list[NDArray[np.bool_]]:
+    """For each step, the discs from which the goal can be reached in just the steps that remain."""
+    sight = csr_array(weights)
+    arrives = [np.arange(len(weights)) == goal]
+    for _ in range(steps - 1):
+        arrives.append(sight @ arrives[-1] > 0)
+    return arrives[::-1]
+
+
 def _aim_the_rest(
     rng: Generator, weights: Weights, walk: list[int], letters: int
 ) -> dict[int, int] | None:
-    """Every arrow's target. Chains grow backwards from the letters, the shortest first."""
+    """The target of each arrow that can have one. Chains grow from letters, shortest first."""
     target_of = dict(pairwise(walk))
     chains = [walk[::-1] if letter == walk[-1] else [letter] for letter in range(letters)]
     free = np.arange(len(weights)) >= letters
@@ -183,15 +265,16 @@ def _aim_the_rest(
         target_of[disc], free[disc] = target, False
         chain.append(disc)
     # A letter that no arrow points at could be ruled out at a glance.
-    return None if free.any() or min(map(len, chains)) == 1 else target_of
+    return None if min(map(len, chains)) == 1 else target_of
 
 
-def _evidence(centres: Points, radii: Points) -> Evidence:
+def _evidence(centres: Points, radii: Points, headings: Points) -> Evidence:
     """Each step from rim to rim, with its number, and a ring round the letter."""
     marks: list[Shape] = [ringed(centres[-1], radii[-1] + RING_GAP_PX)]
     for step, (here, there) in enumerate(pairwise(centres)):
-        heading = (there - here) / np.hypot(*(there - here))
-        ray = np.array([here + radii[step] * heading, there - radii[step + 1] * heading])
+        along, aside = turned(there - here, -headings[step])
+        entry_px = along - np.sqrt(radii[step + 1] ** 2 - aside**2)
+        ray = here + turned(np.array([(radii[step], 0), (entry_px, 0)]), headings[step])
         marks += [traced(ray), tag(str(step + 1), np.average(ray, axis=0, weights=(3, 2)))]
     return Evidence(tuple(marks))
 
@@ -201,7 +284,7 @@ TASK = Task(
     category="sequential_traversal",
     rule="From the ringed disc, follow arrows from disc to disc, and name the letter reached.",
     answers={difficulty: Letter(level.letters) for difficulty, level in LEVELS.items()},
-    build=build,
+    build=with_foothold(build),
     photo=(
         "Turn every disc into a flat, round, pale stone on dark slate, seen from straight above, "
         "and every arrow into a dark blue arrow painted on its stone. Each arrow must point in "

@@ -4,6 +4,10 @@ The letters run round the wall in order from a random place, so the drawn answer
 far apart the two lie, and rejected layouts cannot favour neighbours. The route is laid first. From
 each other opening a false route, made in the same way, runs up to another and stops one wall
 short. Then all of them branch out, to sizes that do not tell the true one from the rest.
+
+From level 6 no route is laid first. Passages from all openings race across the maze and interlock,
+so that only a long wall cuts any of them off. Then one door, far from both, joins two that touch.
+Until then the true pair is like any other. These letters are dealt at random.
 """
 
 from dataclasses import dataclass
@@ -19,8 +23,6 @@ from activevision.geometry.cells import Cells, fill_with_cells, rounded, walls_b
 from activevision.geometry.outlines import circle
 from activevision.geometry.passages import Digging, Tree
 from activevision.scene import (
-    HEIGHT_PX,
-    WIDTH_PX,
     Ground,
     Label,
     Line,
@@ -31,6 +33,7 @@ from activevision.scene import (
     Shape,
 )
 from activevision.task import Puzzle, Task
+from activevision.tasks.sequential_traversal._foothold import layout_size, with_foothold
 
 QUESTION = (
     "The picture shows a maze from above. The thick lines are its walls, and each opening in its "
@@ -43,22 +46,31 @@ QUESTION = (
 
 @dataclass(frozen=True)
 class Level:
-    """In cells: the length of the `route`, and the least depth of each opening's `dead_end`."""
+    """In cells: the length of the `route`, and the least depth of each opening's `dead_end`.
+
+    Passages race where each must `reach_px` from its opening, as the crow flies.
+    """
 
     openings: int
     cell_px: float
     wall_px: float
     route: tuple[int, int]
-    detours: int
     dead_end: int
+    detours: int = 0
+    reach_px: int = 0
 
 
 LEVELS = {
+    0: Level(4, cell_px=66, wall_px=13, route=(4, 9), dead_end=3),
     1: Level(4, cell_px=112, wall_px=16, route=(10, 17), detours=1, dead_end=6),
     2: Level(6, cell_px=66, wall_px=14, route=(21, 29), detours=2, dead_end=11),
     3: Level(8, cell_px=44, wall_px=10, route=(34, 46), detours=2, dead_end=17),
     4: Level(10, cell_px=37, wall_px=9, route=(42, 56), detours=2, dead_end=19),
     5: Level(12, cell_px=32, wall_px=8, route=(48, 64), detours=2, dead_end=20),
+    6: Level(9, cell_px=32, wall_px=8, route=(64, 104), dead_end=24, reach_px=330),
+    7: Level(9, cell_px=30, wall_px=8, route=(80, 130), dead_end=30, reach_px=350),
+    8: Level(10, cell_px=30, wall_px=8, route=(170, 250), dead_end=60, reach_px=800),
+    9: Level(12, cell_px=30, wall_px=8, route=(300, 420), dead_end=90, reach_px=1150),
 }
 
 MIN_DOOR_PX = 14
@@ -77,6 +89,10 @@ SIZE_SPREAD = 0.22
 # share of its size, and only this share is kept of the mazes where it is still the largest.
 ROUTE_RESTRAINT = 0.85
 KEEP_LARGEST = 0.7
+# Racing passages try to keep apart by this many times the width that each has on average.
+LANE_SHARE = 1.35
+# The diagonal of the box round a raced route, in reaches: about half the picture's.
+MIN_ROUTE_SPAN = 2.3
 
 
 @dataclass(frozen=True)
@@ -85,42 +101,42 @@ class Opening:
     outside: int
 
 
+@dataclass(frozen=True)
+class Maze:
+    """The `openings` are in the order of their letters."""
+
+    openings: list[Opening]
+    doors: list[tuple[int, int]]
+    route: list[int]
+
+
 def build(
     rng: Generator, difficulty: int, answer: tuple[str, str]
 ) -> Puzzle[tuple[str, str]] | None:
-    level = LEVELS[difficulty]
-    cells = fill_with_cells(rng, _outline(rng, level.cell_px), level.cell_px)
+    level, size = LEVELS[difficulty], layout_size(difficulty)
+    cells = fill_with_cells(rng, _outline(rng, level.cell_px, size), level.cell_px)
     openings = _openings(rng, cells, level.openings)
     if len({opening.cell for opening in openings}) < level.openings:
         return None
-    joined = [openings[ascii_uppercase.index(letter)] for letter in answer]
-    others = [openings[i].cell for i in rng.permutation(len(openings)) if openings[i] not in joined]
-
-    digging = Digging(rng, cells, others, level.wall_px + MIN_DOOR_PX)
-    crowding = _crowding(cells, others, level)
-    route = _route(rng, digging, joined[0].cell, joined[1].cell, crowding.max(axis=0), level)
-    if route is None:
-        return None
-    true, *false = _grow(rng, digging, route, others, crowding, level)
-    if min(tree.depth for tree in false) < level.dead_end:
-        return None
-    if all(len(true.doors) > len(tree.doors) for tree in false) and rng.random() > KEEP_LARGEST:
+    pair = [ascii_uppercase.index(letter) for letter in answer]
+    maze = (_raced if level.reach_px else _routed)(rng, cells, openings, pair, level)
+    if maze is None:
         return None
 
-    doors = [door for tree in (true, *false) for door in tree.doors]
-    doors += [(opening.cell, opening.outside) for opening in openings]
+    doors = maze.doors + [(opening.cell, opening.outside) for opening in openings]
     shapes: list[Shape] = [
         Line(Role.HEDGE, wall, level.wall_px) for wall in walls_between(cells, doors)
     ]
     shapes += [
         Label(letter, _label_centre(cells, opening), LABEL_SIZE_PX)
-        for letter, opening in zip(ascii_uppercase, openings, strict=False)
+        for letter, opening in zip(ascii_uppercase, maze.openings, strict=False)
     ]
-    scene = Scene(Ground.GRAVEL, tuple(shapes))
-    return Puzzle(QUESTION, answer, scene, _evidence(cells, joined, route))
+    scene = Scene(Ground.GRAVEL, tuple(shapes), *size)
+    joined = [opening for end in (0, -1) for opening in openings if opening.cell == maze.route[end]]
+    return Puzzle(QUESTION, answer, scene, _evidence(cells, joined, maze.route))
 
 
-def _outline(rng: Generator, cell_px: float) -> Points:
+def _outline(rng: Generator, cell_px: float, size: tuple[int, int]) -> Points:
     """A slightly wavy oblong with round corners, half a cell outside the outer wall."""
     unit = circle((0, 0), 1, 240)
     angles = np.arctan2(unit[:, 1], unit[:, 0])
@@ -128,8 +144,8 @@ def _outline(rng: Generator, cell_px: float) -> Points:
     shape = unit * ((1 + 0.03 * waves) / np.linalg.norm(unit, ord=5, axis=1))[:, None]
     low, high = shape.min(axis=0), shape.max(axis=0)
     margin = LABEL_MARGIN_PX + LABEL_OFFSET_PX - 0.35 * cell_px
-    size = np.array([WIDTH_PX, HEIGHT_PX]) - 2 * margin
-    return np.asarray(margin + size * (shape - low) / (high - low))
+    extent = np.array(size) - 2 * margin
+    return np.asarray(margin + extent * (shape - low) / (high - low))
 
 
 def _openings(rng: Generator, cells: Cells, count: int) -> list[Opening]:
@@ -152,6 +168,25 @@ def _label_centre(cells: Cells, opening: Opening) -> Point:
     mouth = cells.centres[[opening.cell, opening.outside]].mean(axis=0)
     x, y = mouth + LABEL_OFFSET_PX * np.array([dy, -dx]) / np.hypot(dx, dy)
     return x, y
+
+
+def _routed(
+    rng: Generator, cells: Cells, openings: list[Opening], pair: list[int], level: Level
+) -> Maze | None:
+    """The route between the pair first, and the dead ends round it."""
+    first, last = (openings[index].cell for index in pair)
+    others = [openings[i].cell for i in rng.permutation(len(openings)) if i not in pair]
+    digging = Digging(rng, cells, others, level.wall_px + MIN_DOOR_PX)
+    crowding = _crowding(cells, others, level)
+    route = _route(rng, digging, first, last, crowding.max(axis=0), level)
+    if route is None:
+        return None
+    true, *false = _grow(rng, digging, route, others, crowding, level)
+    if min(tree.depth for tree in false) < level.dead_end:
+        return None
+    if all(len(true.doors) > len(tree.doors) for tree in false) and rng.random() > KEEP_LARGEST:
+        return None
+    return Maze(openings, [door for tree in (true, *false) for door in tree.doors], route)
 
 
 def _crowding(cells: Cells, mouths: list[int], level: Level) -> Points:
@@ -214,6 +249,35 @@ def _false_route(
     return way
 
 
+def _raced(
+    rng: Generator, cells: Cells, openings: list[Opening], pair: list[int], level: Level
+) -> Maze | None:
+    """Dead ends from every opening first, and then a door between two, which become the pair."""
+    mouths = [opening.cell for opening in openings]
+    digging = Digging(rng, cells, mouths, level.wall_px + MIN_DOOR_PX)
+    length, share = level.route[1] // 2, cells.count / len(mouths)
+    trunks = digging.race(mouths, length, LANE_SHARE * level.cell_px * share / length)
+    reaches = [cdist(cells.centres[trunk[:1]], cells.centres[trunk]).max() for trunk in trunks]
+    if min(reaches) < level.reach_px:
+        return None
+    costs, sizes = [np.zeros(cells.count)] * len(trunks), np.full(len(trunks), share)
+    trees = digging.branch_out(trunks, costs, sizes)
+    if min(tree.depth for tree in trees) < level.dead_end:
+        return None
+    for door, there, back in digging.joins(trees):
+        route = there + back[::-1]
+        deep = min(len(there), len(back)) >= level.dead_end
+        wide = np.hypot(*np.ptp(cells.centres[route], axis=0)) >= MIN_ROUTE_SPAN * level.reach_px
+        if deep and wide and level.route[0] <= len(route) <= level.route[1]:
+            ends = [mouths.index(there[0]), mouths.index(back[0])]
+            order = [index for index in rng.permutation(len(mouths)) if index not in ends]
+            for letter, end in zip(pair, rng.permutation(ends), strict=True):
+                order.insert(letter, end)
+            doors = [door, *(other for tree in trees for other in tree.doors)]
+            return Maze([openings[index] for index in order], doors, route)
+    return None
+
+
 def _evidence(cells: Cells, joined: list[Opening], route: list[int]) -> Evidence:
     stops = cells.centres[[joined[0].outside, *route, joined[1].outside]]
     # In a coarse maze the cell outside an opening lies beyond its letter.
@@ -227,7 +291,7 @@ TASK = Task(
     category="sequential_traversal",
     rule="Name the only two lettered openings of a maze that a passage joins.",
     answers={difficulty: Pair(level.openings) for difficulty, level in LEVELS.items()},
-    build=build,
+    build=with_foothold(build),
     photo=(
         "Turn the walls into narrow clipped hedges and the passages into pale gravel paths: a "
         "garden maze seen from straight above at noon, with short shadows. Every hedge stays "

@@ -7,10 +7,12 @@ from scipy.stats import chisquare
 
 from activevision import generate
 from activevision.scene import Area, Disc, Label, Line, Role
-from tests.activevision.tasks.networks import SWEEPS
+from tests.activevision.items import pinned_item
+from tests.activevision.tasks.traversal import EVERY_LEVEL, assert_ranges_widely, items_of
 
 TASK = "arrow_chain_following"
 STEPS = {1: (3, 3), 2: (5, 6), 3: (8, 10), 4: (13, 16), 5: (20, 24)}
+STEPS |= {0: (2, 2), 6: (28, 32), 7: (38, 44), 8: (54, 62), 9: (96, 110)}
 
 
 class Board:
@@ -54,15 +56,16 @@ class Board:
         return visited
 
 
-@pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
+@pytest.mark.parametrize(("difficulty", "seeds"), EVERY_LEVEL)
 def test_casting_rays_gives_the_answer_even_with_a_poor_aim(difficulty, seeds):
-    for seed in seeds:
-        item = generate(TASK, seed, difficulty=difficulty)
+    for item in items_of(TASK, difficulty, seeds):
         board = Board(item.scene)
         walk = board.walk(board.start)
         assert board.letters[walk[-1]] == item.answer
         assert STEPS[difficulty][0] <= len(walk) - 1 <= STEPS[difficulty][1]
         assert sum(isinstance(mark, Label) for mark in item.evidence.marks) == len(walk) - 1
+        if difficulty >= 6:
+            assert_ranges_widely(board.centres[walk], item.scene)
 
         assert len(board.headings) + len(board.letters) == len(board.centres)
         for disc in board.headings:
@@ -74,8 +77,23 @@ def test_casting_rays_gives_the_answer_even_with_a_poor_aim(difficulty, seeds):
         assert np.delete(gaps[board.start], board.start).min() >= 15
 
 
-def test_every_arrow_leads_to_a_letter_and_every_letter_is_led_to():
-    board = Board(generate(TASK, 0).scene)
+def test_arrows_point_off_centre_and_hop_any_length_at_the_high_levels():
+    board = Board(pinned_item(TASK, 7).scene)
+    places = board.centres @ (1, 1j)
+    hops = np.array(
+        [
+            (places[board.first_hit(disc)] - places[disc]) * np.exp(-1j * heading)
+            for disc, heading in board.headings.items()
+        ]
+    )
+    assert np.mean(abs(hops.imag) > 3) > 0.5
+    shares = np.histogram(abs(hops), [60, 110, 160, 210, 280])[0] / len(hops)
+    assert shares.min() > 0.1
+
+
+@pytest.mark.parametrize("difficulty", [0, 3, 7])
+def test_every_arrow_leads_to_a_letter_and_every_letter_is_led_to(difficulty):
+    board = Board(generate(TASK, 0, difficulty=difficulty).scene)
     assert {board.walk(disc)[-1] for disc in board.headings} == set(board.letters)
 
 

@@ -10,7 +10,8 @@ from scipy.spatial.distance import cdist
 
 from activevision import generate
 from activevision.scene import Label, Line
-from tests.activevision.tasks.networks import SWEEPS, ink
+from tests.activevision.tasks.networks import ink
+from tests.activevision.tasks.traversal import EVERY_LEVEL, items_of
 
 TASK = "maze_path_tracing"
 MIN_PASSAGE_PX = 10
@@ -56,10 +57,9 @@ def joined(area_of):
     return ["-".join(letters) for letters in sharing.values() if len(letters) > 1]
 
 
-@pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
+@pytest.mark.parametrize(("difficulty", "seeds"), EVERY_LEVEL)
 def test_flooding_the_pixels_joins_only_the_answer_even_with_thicker_walls(difficulty, seeds):
-    for seed in seeds:
-        item = generate(TASK, seed, difficulty=difficulty)
+    for item in items_of(TASK, difficulty, seeds):
         for thicken_px in (-4, MIN_PASSAGE_PX):
             areas, area_of = passages(item, thicken_px)
             assert joined(area_of) == [item.answer]
@@ -70,6 +70,13 @@ def test_flooding_the_pixels_joins_only_the_answer_even_with_thicker_walls(diffi
             # No opening can be ruled out at a glance.
             behind = sizes[list(area_of.values())]
             assert behind.min() > 0.15 * behind.mean()
+
+        if difficulty >= 6:
+            # A wall that cuts an opening off has to go round all the ground behind it.
+            for label in item.scene.select(Label):
+                ys, xs = np.nonzero(areas[::4, ::4] == area_of[label.text])
+                reach_px = cdist([label.centre], 4 * np.column_stack([xs, ys])).max()
+                assert reach_px > 0.22 * item.scene.width
 
         walls = shapely.multilinestrings(
             [shapely.LineString(w.points) for w in item.scene.select(Line)]

@@ -1,0 +1,46 @@
+"""Level 0 is laid out small and then enlarged, so every line, letter and clearance is doubled."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from numpy.random import Generator
+
+from activevision.evidence import Evidence
+from activevision.scene import Area, Disc, Label, Line, Scene, Shape
+from activevision.task import A, Puzzle, canvas
+
+ZOOM = 2
+
+
+def layout_size(difficulty: int) -> tuple[int, int]:
+    """The width and height on which a level is laid out."""
+    width, height = canvas(difficulty)
+    return (width, height) if difficulty else (width // ZOOM, height // ZOOM)
+
+
+def with_foothold(
+    build: Callable[[Generator, int, A], Puzzle[A] | None],
+) -> Callable[[Generator, int, A], Puzzle[A] | None]:
+    """A task's `build`, with its level 0 enlarged to fill the canvas."""
+
+    def enlarging(rng: Generator, difficulty: int, answer: A) -> Puzzle[A] | None:
+        puzzle = build(rng, difficulty, answer)
+        if puzzle is None or difficulty:
+            return puzzle
+        shapes = tuple(scaled(shape, ZOOM) for shape in puzzle.scene.shapes)
+        marks = tuple(scaled(mark, ZOOM) for mark in puzzle.evidence.marks)
+        scene = Scene(puzzle.scene.ground, shapes, *canvas(difficulty))
+        return replace(puzzle, scene=scene, evidence=Evidence(marks))
+
+    return enlarging
+
+
+def scaled(shape: Shape, factor: float) -> Shape:
+    if isinstance(shape, Area):
+        return replace(shape, points=factor * shape.points)
+    if isinstance(shape, Line):
+        return replace(shape, points=factor * shape.points, width=factor * shape.width)
+    centre = (factor * shape.centre[0], factor * shape.centre[1])
+    if isinstance(shape, Label):
+        return replace(shape, centre=centre, size=factor * shape.size)
+    return Disc(shape.role, centre, factor * shape.radius, shape.colour)
