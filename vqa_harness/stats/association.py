@@ -7,8 +7,7 @@ from itertools import permutations
 
 import numpy as np
 
-from vqa_harness.stats.intervals import Z_95
-from vqa_harness.stats.significance import ALPHA
+from vqa_harness.stats.intervals import Z_95, t_95
 
 MIN_RANKED = 4
 MAX_PERMUTED = 8
@@ -72,7 +71,7 @@ def fit_line(
     if not (spread := float(across @ across)):
         return None
     slope = float(across @ up) / spread
-    half = _t_95(degrees) * math.sqrt(np.sum((up - slope * across) ** 2) / degrees / spread)
+    half = t_95(degrees) * math.sqrt(np.sum((up - slope * across) ** 2) / degrees / spread)
     return Line(float(y.mean() - slope * x.mean()), slope, slope - half, slope + half)
 
 
@@ -81,7 +80,7 @@ def mean_interval(values: Sequence[float]) -> tuple[float, float, float] | None:
     if len(values) < 2:
         return None
     mean = float(np.mean(values))
-    half = _t_95(len(values) - 1) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    half = t_95(len(values) - 1) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
     return mean, mean - half, mean + half
 
 
@@ -91,9 +90,3 @@ def cohens_kappa(pairs: Sequence[tuple[str, str]]) -> float | None:
     chance = sum(first.count(label) * second.count(label) for label in set(first))
     agreed = sum(a == b for a, b in pairs) * len(pairs)
     return (agreed - chance) / (len(pairs) ** 2 - chance) if chance < len(pairs) ** 2 else None
-
-
-def _t_95(degrees: int) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(degrees, 1 - ALPHA / 2))
