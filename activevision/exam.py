@@ -41,10 +41,12 @@ class ActiveVisionExaminer:
 
     def parse_answer(self, item: Item, typed: str) -> str:
         answer_type = cast(AnswerType, item.answer_type)
-        if answer_type in ("integer", "set"):
-            parts = re.split(r"[\s,;]+", typed.strip(" ,;"))
+        if answer_type == "integer":
+            parts = [typed.strip(" ,;.")]
+        elif answer_type == "set":
+            parts = re.split(r"[\s,;./-]+", typed.strip(" ,;."))
         else:
-            parts = list(re.sub(r"[\s,;>-]", "", typed))
+            parts = list(re.sub(r"[\s,;./>→-]", "", typed))
         with suppress(InputError):
             return canonical(", ".join(parts), answer_type)
         raise InputError(self.hint(item))

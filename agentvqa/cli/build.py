@@ -49,7 +49,14 @@ def screen(work: Path, specs: tuple[str, ...], **asking: Any) -> None:
 
     done = runs.screen(work, specs, **asking)
     _show_status(work, only="Screen")
-    click.echo(f"All screening so far has cost {dollars(done.spent)}.")
+    if done.unpriced:
+        rest = f" The other models cost {dollars(done.spent)}." * bool(done.spent)
+        click.echo(printable(f"The cost of {', '.join(done.unpriced)} is unknown.{rest}"))
+    else:
+        click.echo(f"All screening so far has cost {dollars(done.spent)}.")
+    for model, count in done.unfinished.items():
+        said = f"{model}: {count} replies were empty, cut off or refused, and count for nothing."
+        click.echo(printable(said), err=True)
     for shortfall in done.shortfalls:
         click.echo(printable(f"INCOMPLETE. {shortfall}"), err=True)
     if done.shortfalls:

@@ -5,13 +5,15 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from filelock import FileLock
 
 from agentvqa.curation.draft import Draft, faults
-from agentvqa.curation.work import DRAFTS, read_drafts, stamp_of
+from agentvqa.curation.draft_records import check_media
+from agentvqa.curation.work import DRAFTS, episode_files, read_drafts, stamp_of
 from vqa_harness.core.errors import InputError
 from vqa_harness.system.files import append_line, digest_of, read_log
 from vqa_harness.system.schemas import check_stored
@@ -81,12 +83,18 @@ class Decision:
 
 @dataclass(frozen=True)
 class ReviewState:
-    """A draft with its repairs made. `earlier` holds what it was before each of them."""
+    """A draft with its repairs made. `earlier` holds what it was before each of them.
+
+    `objections` are its versions that a person rejected, disputed or repaired, and `approved_at`
+    is when it was last kept or repaired. Both count the decisions of the whole work folder.
+    """
 
     draft: Draft
     status: Status = "open"
     decisions: tuple[Decision, ...] = ()
     earlier: tuple[Draft, ...] = ()
+    objections: tuple[tuple[int, Draft], ...] = ()
+    approved_at: int = 0
 
     @cached_property
     def content(self) -> str:
@@ -104,32 +112,43 @@ class ReviewState:
         in_turn = decision.action != "answer" or self.status == "kept"
         return decision.content == self.content and in_turn
 
-    def after(self, decision: Decision) -> "ReviewState":
+    def after(self, decision: Decision, order: int) -> "ReviewState":
         noted = replace(self, decisions=(*self.decisions, decision))
+        objected = replace(noted, objections=(*self.objections, (order, self.draft)))
         if decision.repair:
             draft, earlier = decision.repair.of(self.draft), (*self.earlier, self.draft)
-            return replace(noted, draft=draft, earlier=earlier, status="open")
+            return replace(objected, draft=draft, earlier=earlier, status="open", approved_at=order)
         if decision.action == "answer":
-            agreed = decision.letter == self.draft.answer
-            return replace(noted, status="verified" if agreed else "disputed")
+            if decision.letter == self.draft.answer:
+                return replace(noted, status="verified")
+            return replace(objected, status="disputed")
         if decision.action == "reject":
-            return replace(noted, status="rejected")
-        return noted if self.is_kept else replace(noted, status="kept")
+            # That it repeats another draft says nothing against that one.
+            return replace(noted if decision.reason == "duplicate" else objected, status="rejected")
+        remaining = tuple(entry for entry in self.objections if entry[1] != self.draft)
+        status = self.status if self.is_kept else "kept"
+        return replace(noted, status=status, objections=remaining, approved_at=order)
 
 
 def content_of(draft: Draft) -> str:
     """Media files are named after their bytes, so this covers them too."""
-    return digest_of(draft.to_json())[:CONTENT_DIGITS]
+    shown = {name: part for name, part in draft.to_json().items() if name != "episode_digest"}
+    return digest_of(shown)[:CONTENT_DIGITS]
+
+
+def read_decisions(work: Path) -> Iterator[Decision]:
+    for number, value in read_log(work / DECISIONS):
+        check_stored("decision", value, f"{work / DECISIONS}, line {number}", FORMAT_VERSION)
+        yield Decision.from_json(value)
 
 
 def replay(work: Path) -> dict[str, ReviewState]:
     """Where the log leaves each draft, by id and in the order of the drafts."""
     states = {draft.id: ReviewState(draft) for draft in read_drafts(work)}
-    for number, value in read_log(work / DECISIONS):
-        check_stored("decision", value, f"{work / DECISIONS}, line {number}", FORMAT_VERSION)
-        decision = Decision.from_json(value)
+    order = count(1)
+    for decision in read_decisions(work):
         if (state := states.get(decision.id)) and state.takes(decision):
-            states[decision.id] = state.after(decision)
+            states[decision.id] = state.after(decision, next(order))
     return states
 
 
@@ -158,12 +177,18 @@ class DecisionLog:
             yield self._states
 
     def record(self, decision: Decision) -> None:
-        """On disk when this returns. An unsound item can be neither kept nor made by a repair."""
+        """On disk when this returns.
+
+        An unsound item can be neither kept nor made by a repair, and one whose media do not open
+        can be neither kept nor verified.
+        """
         with self.current():
             before = self._states[decision.id]
-            after = before.after(decision)
+            after = before.after(decision, 1 + sum(len(s.decisions) for s in self._states.values()))
             if decision.action in ("keep", "repair") and (found := faults(after.draft)):
                 raise InputError("\n".join(found))
+            if decision.action in ("keep", "answer"):
+                check_media(self.work, before.draft)
             if decision.repair and after.draft == before.draft:
                 raise InputError("Nothing has changed.")
             check_stored("decision", decision.to_json(), "The decision", FORMAT_VERSION)
@@ -172,4 +197,5 @@ class DecisionLog:
             self._stamp = (self._stamp[0], self._files_stamp()[1])
 
     def _files_stamp(self) -> tuple[object, object]:
-        return stamp_of(self.work / DRAFTS), stamp_of(self.work / DECISIONS)
+        sources = map(stamp_of, [self.work / DRAFTS, *episode_files(self.work)])
+        return list(sources), stamp_of(self.work / DECISIONS)

@@ -11,6 +11,7 @@ from vqa_harness.core.target import Target
 from vqa_harness.core.views import POINT, Point, points_in
 
 BY_RULE = "rules"
+BY_EPISODE = "episodes"
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Draft:
 
     `answer` is a letter. `images` and `video` are relative to the work folder, and a draft has one
     or the other. `acceptable` holds the other right actions, which no option may be, and
-    `target` takes in their regions. `distractors_by` is `BY_RULE`, a model's spec, or both with
-    " + " between them.
+    `target` takes in their regions. `distractors_by` lists a model's spec, `BY_EPISODE` and
+    `BY_RULE`, with " + " between them. `episode_digest` is of the episode that it was made from.
     """
 
     id: str
@@ -55,6 +56,7 @@ class Draft:
     target: Target | None = None
     acceptable: tuple[Action, ...] = ()
     distractors_by: str = BY_RULE
+    episode_digest: str = ""
 
     @property
     def letters(self) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ from agentvqa.data.videos import Video
 from agentvqa.prompting.item_view import item_view
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet
+from vqa_harness.media import pictures
+from vqa_harness.media.frames import video_size
 from vqa_harness.media.metadata import stripped_picture
 from vqa_harness.system.files import inside
 from vqa_harness.web.item_view import ItemView
@@ -41,6 +43,14 @@ def record_of(work: Path, draft: Draft, item_id: str, origin: str = "custom") ->
         has_points=draft.has_points,
         target=draft.target,
     ).with_digest()
+
+
+def check_media(work: Path, draft: Draft) -> None:
+    """Raise `InputError` unless every picture, or the clip, opens."""
+    for path in draft.images:
+        pictures.decode(media_file(work, path).read_bytes())
+    if draft.video:
+        video_size(media_file(work, draft.video))
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentvqa.curation.decisions import REASONS, ReviewState
+from agentvqa.curation.draft import BY_EPISODE, BY_RULE
 from agentvqa.curation.screen.flags import FLAGS, Findings, blind_choice
-from agentvqa.curation.work import count_episodes
+from agentvqa.curation.work import Row, count_episodes, episode_rows
 
 
 @dataclass(frozen=True)
@@ -39,23 +40,24 @@ class Funnel:
 def count_funnel(work: Path, states: Mapping[str, ReviewState], findings: Findings) -> Funnel:
     every, status = list(states.values()), Counter(s.status for s in states.values())
     live = [s.draft.id for s in every if s.status != "rejected"]
-    opinions, kept = findings.opinions, status["kept"] + status["verified"]
+    kept = status["kept"] + status["verified"]
+    screened = {key: models for key in states if (models := findings.screened_by(key))}
     actions = {decision.action for state in every for decision in state.decisions}
-    steady = [states[key].draft for key, held in opinions.items() if blind_choice(held)]
-    episodes = count_episodes(work)
+    steady = [states[key].draft for key, held in findings.answers.items() if blind_choice(held)]
+    episodes, rows = count_episodes(work), episode_rows(work)
     return Funnel(
         stages={
             "collect": "ran" if episodes else "skipped",
             "construct": "ran" if every else "skipped",
-            "screen": _extent(bool(opinions), all(key in opinions for key in live)),
+            "screen": _extent(bool(screened), all(key in screened for key in live)),
             "curate": _extent(bool(actions), kept == len(live)),
             "verify": _extent("answer" in actions, status["verified"] == len(live)),
         },
         episodes=episodes,
         constructed=len(every),
-        distractors_by=dict(Counter(s.draft.distractors_by for s in every)),
-        screened=len(opinions),
-        screened_by=dict(Counter(o.model for held in opinions.values() for o in held)),
+        distractors_by=dict(Counter(_authors(s, rows.get(s.draft.id, {})) for s in every)),
+        screened=len(screened),
+        screened_by=dict(Counter(model for models in screened.values() for model in models)),
         flagged=dict(Counter(flag.kind for held in findings.flags.values() for flag in held)),
         blind_by_luck=round(sum(1 / len(draft.options) for draft in steady), 1),
         undecided=status["open"],
@@ -68,6 +70,18 @@ def count_funnel(work: Path, states: Mapping[str, ReviewState], findings: Findin
         self_verified=sum(_is_self_verified(s) for s in every),
         disputed=status["disputed"],
     )
+
+
+def _authors(state: ReviewState, episode: Row) -> str:
+    """Who wrote a draft's distractors."""
+    first = (*state.earlier, state.draft)[0]
+    authors, given = first.distractors_by, set(episode.get("wrong_answers", ()))
+    # Older work folders credit an episode's own wrong answers to the rules.
+    if not first.episode_digest and given & set(first.options):
+        by_rule = set(first.options) - given - {first.right_option} and authors == BY_RULE
+        authors = authors.replace(BY_RULE, f"{BY_EPISODE} + {BY_RULE}" if by_rule else BY_EPISODE)
+    written = set(state.draft.options) - set(first.options) - {state.draft.right_option}
+    return f"{authors} + a person" if written else authors
 
 
 def _extent(begun: bool, whole: bool) -> str:

@@ -16,7 +16,7 @@ from agentvqa.curation.draft import Draft, faults
 from agentvqa.curation.draft_records import item_set
 from agentvqa.curation.funnel import Funnel, count_funnel, funnel_rows
 from agentvqa.curation.screen.duplicates import exact_key
-from agentvqa.curation.screen.flags import Findings, read_findings
+from agentvqa.curation.screen.flags import BLOCKING, FLAGS, Findings, read_findings
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.data.releases.export import ABOUT_ORIGIN, write_items
 from vqa_harness.data.releases.manifest import MANIFEST, Manifest
@@ -25,6 +25,7 @@ from vqa_harness.system.files import append_line, digest_of, read_log
 
 RELEASES = "releases.jsonl"
 _COMMAND = "build"
+_LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
 
 
 def write_release(
@@ -35,7 +36,7 @@ def write_release(
     only: Literal["kept", "verified"] | None = None,
     drop_flagged: bool = False,
 ) -> Manifest:
-    """Release every draft that is not rejected, disputed or an exact duplicate.
+    """Release every draft that is not rejected, disputed, an exact duplicate or in doubt.
 
     `only` asks for more review than that. `drop_flagged` leaves out the flagged drafts that no
     person kept. An earlier release of this work folder in `out` is replaced, and nothing else is.
@@ -76,8 +77,11 @@ def _choose(
     # Of exact twins, the better reviewed one stays.
     for state in sorted(states.values(), key=lambda s: (s.status != "verified", not s.is_kept)):
         draft, status = state.draft, state.status
+        doubts = [flag.kind for flag in findings.flags[draft.id] if flag.kind in BLOCKING]
         if status in ("rejected", "disputed"):
             left_out[status] += 1
+        elif doubts:
+            left_out[FLAGS[doubts[0]]] += 1
         elif (only and not state.is_kept) or (only == "verified" and status != only):
             left_out[f"not {only}"] += 1
         elif exact_key(draft) in chosen:
@@ -110,7 +114,7 @@ def _story(
 ) -> str:
     released = f"{len(chosen)} released." + f" Left out: {_listed(left_out)}." * bool(left_out)
     table = [*funnel_rows(funnel), ("Release", "ran", released)]
-    screened = sum(s.draft.id in findings.opinions for s in chosen)
+    screened = sum(bool(findings.screened_by(s.draft.id)) for s in chosen)
     kept, verified = sum(s.is_kept for s in chosen), sum(s.status == "verified" for s in chosen)
     unheeded = sum(not s.is_kept and bool(findings.flags[s.draft.id]) for s in chosen)
     return (
@@ -134,7 +138,7 @@ def _as_text(cell: str) -> str:
 
 
 def _check_replaceable(work: Path, out: Path, origin: str) -> None:
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+    if not out.exists() or (out.is_dir() and not _files_in(out)):
         return
     foreign = InputError(f"{out} holds something other than this build. Choose an empty folder.")
     if not (out / MANIFEST).is_file():
@@ -145,7 +149,7 @@ def _check_replaceable(work: Path, out: Path, origin: str) -> None:
     is_demo = origin == manifest.origin == "demo" and manifest.made_by.get("command") == _COMMAND
     if not is_demo and checksum(out / MANIFEST) not in written:
         raise foreign
-    files = {path.relative_to(out).as_posix(): path for path in out.rglob("*") if not path.is_dir()}
+    files = _files_in(out)
     del files[MANIFEST]
     if theirs := [
         name for name, path in files.items() if checksum(path) != manifest.files.get(name)
@@ -156,10 +160,20 @@ def _check_replaceable(work: Path, out: Path, origin: str) -> None:
         )
 
 
+def _files_in(out: Path) -> dict[str, Path]:
+    """Without what file managers leave behind, and hidden entries at the top, such as `.git`."""
+    paths = (path for top in out.glob("[!.]*") for path in (top, *top.rglob("*")))
+    return {
+        path.relative_to(out).as_posix(): path
+        for path in paths
+        if not path.is_dir() and not _LITTER.fullmatch(path.name)
+    }
+
+
 def _move_in(staged: Path, out: Path) -> None:
     """The folder itself stays, as it may be a link or where the user stands."""
     out.mkdir(exist_ok=True)
-    for old in list(out.iterdir()):
+    for old in list(out.glob("[!.]*")):
         if old.is_dir():
             shutil.rmtree(old)
     for new in sorted(staged.iterdir(), key=lambda path: path.name != MANIFEST):

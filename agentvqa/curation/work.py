@@ -10,10 +10,13 @@ unbuilt.jsonl         the episodes that the last construction could not use, and
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from agentvqa.curation.draft import Draft
+from agentvqa.curation.draft import Draft, normalize
 from vqa_harness.core.errors import InputError
-from vqa_harness.system.files import read_log
+from vqa_harness.core.target import Target
+from vqa_harness.core.views import POINT, points_in
+from vqa_harness.system.files import digest_of, read_log
 from vqa_harness.system.locks import locked
 
 EPISODES = "episodes"
@@ -22,14 +25,18 @@ PROPOSALS = "proposals.jsonl"
 DRAFTS = "drafts.jsonl"
 UNBUILT = "unbuilt.jsonl"
 
+# A line of an episode file.
+Row = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Collected:
-    """Episodes made now, found from an earlier run, and given up."""
+    """Episodes made now, found from an earlier run, given up, and replaced by corrections."""
 
     added: int
     present: int
     missing: int = 0
+    corrected: int = 0
 
 
 def adding_to(work: Path) -> AbstractContextManager[None]:
@@ -38,15 +45,52 @@ def adding_to(work: Path) -> AbstractContextManager[None]:
 
 
 def episode_files(work: Path) -> list[Path]:
-    return sorted((work / EPISODES).glob("*.jsonl"))
+    return sorted((work / EPISODES).glob("[!.]*.jsonl"))
 
 
 def count_episodes(work: Path) -> int:
     return sum(1 for path in episode_files(work) for _ in read_log(path))
 
 
+def episode_rows(work: Path) -> dict[str, Row]:
+    """By id, as they are stored."""
+    return {str(row.get("id")): row for file in episode_files(work) for _, row in read_log(file)}
+
+
 def read_drafts(work: Path) -> list[Draft]:
-    """The drafts in the order of their making. There are none before the first construction."""
+    """The drafts of the episodes as they are now. One that was corrected or deleted has none."""
+    rows = episode_rows(work)
+    current = {d.id: d for d in all_drafts(work) if _is_made_from(d, rows.get(d.id))}
+    return list(current.values())
+
+
+def _is_made_from(draft: Draft, row: Row | None) -> bool:
+    if draft.episode_digest:
+        return draft.episode_digest == digest_of(row)
+    # Older work folders hold no digests, so their drafts are compared field by field.
+    if row is None:
+        return True
+    media = [f"{EPISODES}/{path}" for path in row.get("images") or [row.get("clip")]]
+    answer, right = row.get("answer", ""), draft.right_option
+    if draft.target:
+        if "target" in row and not draft.acceptable:
+            on_target = draft.target == Target.from_json(row["target"])
+        elif "target" in row:
+            on_target = Target.from_json(row["target"]).contains(*points_in(right)[0])
+        else:
+            on_target = all(draft.target.contains(*point) for point in points_in(answer))
+        answer, right = (POINT.sub("", text).strip(" :") for text in (answer, right))
+    return (
+        all(row.get(name, "") == getattr(draft, name) for name in ("question", "goal", "history"))
+        and media == list(draft.images or [draft.video])
+        and [a["text"] for a in row.get("acceptable", ())] == [a.text for a in draft.acceptable]
+        and normalize(answer) == normalize(right)
+        and (on_target if draft.target else "target" not in row)
+    )
+
+
+def all_drafts(work: Path) -> list[Draft]:
+    """Every draft ever made, in order. There are none before the first construction."""
     drafts = []
     for number, value in read_log(work / DRAFTS):
         try:

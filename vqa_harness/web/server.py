@@ -26,6 +26,7 @@ T = TypeVar("T")
 LOOPBACK = "127.0.0.1"
 MAX_BODY_BYTES = 1_000_000
 POLL_S = 0.05
+IDENTITY = "X-Site-Identity"
 
 # Any port, as a tunnel may bring the page to another one.
 _OWN_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]{1,5})?", re.IGNORECASE)
@@ -39,6 +40,10 @@ _SECURITY_HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_OTHER_SITE = (
+    "Another person's exam or review is at this address, so this tab saves nothing. "
+    "Start your own command again, or reload to open theirs."
+)
 
 logger = logging.getLogger(__name__)
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
@@ -71,12 +76,14 @@ class Body(dict[str, Any]):
 class Site:
     """`script` draws the page, and calls the `actions` by name. They run one at a time.
 
-    The message of an action's `InputError` is shown on the page.
+    The message of an action's `InputError` is shown on the page. `identity` tells whose page this
+    is: a tab that was opened on another cannot act here, though the port is the same.
     """
 
     script: Path
     actions: Actions
     media: MediaStore
+    identity: str = ""
 
 
 @contextmanager
@@ -123,6 +130,12 @@ def _app(site: Site, actions: Actions, acting: "threading.Lock") -> Flask:
     app.add_url_rule("/", "page", lambda: app.send_static_file("page.html"))
     app.add_url_rule("/page.js", "script", lambda: send_file(site.script))
     app.add_url_rule("/favicon.ico", "icon", lambda: ("", 204))
+    app.add_url_rule("/alive", "alive", lambda: ("", 204))
+
+    @app.before_request
+    def check_identity() -> None:
+        if request.headers.get(IDENTITY, site.identity) != site.identity:
+            abort(410, _OTHER_SITE)
 
     @app.get("/media/<token>")
     def media(token: str) -> Response:
@@ -142,7 +155,7 @@ def _app(site: Site, actions: Actions, acting: "threading.Lock") -> Flask:
 
     @app.after_request
     def secure(response: Response) -> Response:
-        response.headers.update(_SECURITY_HEADERS)
+        response.headers.update(_SECURITY_HEADERS | {IDENTITY: site.identity})
         return response
 
     return app

@@ -186,7 +186,7 @@ def _urls(page: str) -> list[str]:
     if page.lower().startswith(("http://", "https://", "file://")):
         return [page]
     path = Path(page)
-    files = sorted(path.glob("*.htm*")) if path.is_dir() else [path]
+    files = sorted(path.glob("[!.]*.htm*")) if path.is_dir() else [path]
     if not files or not files[0].is_file():
         raise InputError(
             f"There is no page at {page}. Name an HTML file, a folder of them, or an address "

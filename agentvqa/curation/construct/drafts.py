@@ -3,19 +3,33 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentvqa.curation.construct.balance import RankBalancer
-from agentvqa.curation.construct.options import UnbuildableError, candidates, right_option, stem
+from agentvqa.curation.construct.options import (
+    Proposal,
+    UnbuildableError,
+    candidates,
+    right_option,
+    stem,
+)
 from agentvqa.curation.construct.proposals import Job, Proposers, propose, read_proposals
 from agentvqa.curation.draft import Draft, normalize
 from agentvqa.curation.episodes.episode import Episode, read_episodes
-from agentvqa.curation.work import DRAFTS, UNBUILT, adding_to, episode_files, read_drafts
+from agentvqa.curation.work import (
+    DRAFTS,
+    UNBUILT,
+    adding_to,
+    all_drafts,
+    episode_files,
+    episode_rows,
+    read_drafts,
+)
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.limits import MAX_OPTIONS
 from vqa_harness.system.console import progress
-from vqa_harness.system.files import append_line, json_line, write_bytes
+from vqa_harness.system.files import append_line, digest_of, json_line, write_bytes
 
 DEFAULT_OPTIONS = 4
 
@@ -33,7 +47,7 @@ class Constructed:
 def construct(
     work: Path, *, options: int = DEFAULT_OPTIONS, seed: int = 0, proposers: Proposers | None = None
 ) -> Constructed:
-    """Add a draft for each episode that has none. The drafts that exist never change."""
+    """Add a draft for each episode that is new or corrected. Those that exist never change."""
     if not 2 <= options <= MAX_OPTIONS:
         raise InputError(f"An item has 2 to {MAX_OPTIONS} options, not {options}.")
     if not any(path.stat().st_size for path in episode_files(work)):
@@ -41,16 +55,19 @@ def construct(
     with adding_to(work):
         episodes, drafts = _all_episodes(work), read_drafts(work)
         built = {draft.id for draft in drafts}
+        digests = {key: digest_of(row) for key, row in episode_rows(work).items()}
         stems: dict[str, Draft] = {}
         reasons: dict[str, str] = {}
         for episode in episodes:
             try:
-                stems |= {} if episode.id in built else {episode.id: stem(episode, work)}
+                if episode.id not in built:
+                    digest = digests.get(episode.id, "")
+                    stems[episode.id] = replace(stem(episode, work), episode_digest=digest)
             except UnbuildableError as error:
                 reasons[episode.id] = str(error)
         waiting = _ask_models(work, episodes, stems, proposers, options) if proposers else {}
         ready = [e for e in episodes if e.id in stems and e.id not in waiting]
-        proposals = read_proposals(work) if proposers else {}
+        proposals = _proposals_for(work, stems) if proposers else {}
         balancer, answers, added = RankBalancer(drafts), _answers_by_question(episodes), 0
         with progress(len(ready), "item") as bar:
             for episode in ready:
@@ -91,7 +108,7 @@ def _ask_models(
     options: int,
 ) -> Mapping[str, str]:
     """The models take turns within each kind of question, so that no kind is one model's."""
-    answered, turns, jobs = read_proposals(work), Counter[tuple[str, str]](), []
+    answered, turns, jobs = _proposals_for(work, stems), Counter[tuple[str, str]](), []
     for episode in episodes:
         kind = episode.source, episode.kind
         # Kinds start with different models, or the first would get every kind that is rare.
@@ -99,8 +116,22 @@ def _ask_models(
         model = proposers.models[turns[kind] % len(proposers.models)]
         turns[kind] += 1
         if episode.id in stems and episode.id not in answered:
-            jobs.append(Job(stems[episode.id], right_option(episode), model))
-    return propose(work, jobs, proposers, options - 1)
+            draft = replace(stems[episode.id], id=_proposal_id(stems[episode.id]))
+            jobs.append(Job(draft, right_option(episode), model))
+    failures = propose(work, jobs, proposers, options - 1)
+    return {key.rpartition("@")[0]: reason for key, reason in failures.items()}
+
+
+def _proposal_id(draft: Draft) -> str:
+    """A correction changes it, so distractors for the old answer are not used for the new."""
+    return f"{draft.id}@{draft.episode_digest}"
+
+
+def _proposals_for(work: Path, stems: Mapping[str, Draft]) -> dict[str, Proposal]:
+    """By episode id. Older work folders stored them under that id alone."""
+    stored, corrected = read_proposals(work), {draft.id for draft in all_drafts(work)}
+    older = {key: stored[key] for key in stems.keys() & stored.keys() - corrected}
+    return older | {d.id: p for d in stems.values() if (p := stored.get(_proposal_id(d)))}
 
 
 def _question(episode: Episode) -> tuple[str, str, str]:

@@ -9,7 +9,15 @@ import numpy as np
 
 from agentvqa.curation.construct.points import Pixel, PointSampler, element_at
 from agentvqa.curation.construct.words import mirrored, miscounts
-from agentvqa.curation.draft import BY_RULE, Action, Draft, faults, normalize, option_faults
+from agentvqa.curation.draft import (
+    BY_EPISODE,
+    BY_RULE,
+    Action,
+    Draft,
+    faults,
+    normalize,
+    option_faults,
+)
 from agentvqa.curation.episodes.episode import Episode
 from vqa_harness.core.target import Target
 from vqa_harness.core.views import POINT, points_in
@@ -150,6 +158,7 @@ def candidates(
         add(rng.sample(proposed, len(proposed)))
         from_model = len(chosen) - 1
         add(rng.sample(given, len(given)))
+        supplied = len(chosen) - 1
         if sampler:
             taken = [point for option in chosen.values() for point in points_in(option)]
             points = sampler.wrong(options - len(chosen), taken)
@@ -161,7 +170,8 @@ def candidates(
         if len(chosen) == 1 and not draft.has_points:
             add(rng.sample(borrowed, min(len(borrowed), BORROWED_DRAWS)))
         makers = [proposal.model] if proposal and from_model else []
-        makers += [BY_RULE] if len(chosen) - 1 > from_model else []
+        makers += [BY_EPISODE] if supplied > from_model else []
+        makers += [BY_RULE] if len(chosen) - 1 > supplied else []
         found[frozenset(chosen.values())] = replace(
             draft,
             options=tuple(chosen.values()),

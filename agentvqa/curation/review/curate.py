@@ -9,18 +9,29 @@ from typing import Any
 from agentvqa.curation.decisions import REASONS, Decision, DecisionLog, Repair, ReviewState
 from agentvqa.curation.draft import Draft
 from agentvqa.curation.draft_records import draft_view
-from agentvqa.curation.screen.flags import FLAGS, Findings, Flag, read_findings, screening_folders
+from agentvqa.curation.screen.disagreements import find_disagreements
+from agentvqa.curation.screen.flags import (
+    BLOCKING,
+    FLAGS,
+    Findings,
+    Flag,
+    read_findings,
+    screening_folders,
+)
 from agentvqa.curation.work import stamp_of
 from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.core.views import points_in
 from vqa_harness.runs.store.folder import REPLIES
+from vqa_harness.system.files import digest_of
 from vqa_harness.web.media_store import MediaStore
 from vqa_harness.web.server import Body, Site, StaleError
 
 # Which items the page steps through.
 QUEUES: Mapping[str, Callable[[ReviewState, Sequence[Flag]], bool]] = {
-    "undecided": lambda state, flags: state.status in ("open", "disputed"),
-    "flagged": lambda state, flags: bool(flags),
+    "undecided": lambda state, flags: (
+        state.status in ("open", "disputed") or any(flag.kind in BLOCKING for flag in flags)
+    ),
+    "flagged": lambda state, flags: bool(flags) and state.status != "rejected",
     "rejected": lambda state, flags: state.status == "rejected",
     "all": lambda state, flags: True,
 }
@@ -29,7 +40,8 @@ QUEUES: Mapping[str, Callable[[ReviewState, Sequence[Flag]], bool]] = {
 def curate_site(work: Path, name: str) -> Site:
     page = _Curation(DecisionLog(work), name)
     actions = {"item": page.item, "decide": page.decide}
-    return Site(Path(__file__).with_name("pages") / "curate.js", actions, page.media)
+    script = Path(__file__).with_name("pages") / "curate.js"
+    return Site(script, actions, page.media, digest_of(["curate", name, str(work.resolve())]))
 
 
 class _Curation:
@@ -42,10 +54,10 @@ class _Curation:
     def item(self, body: Body) -> dict[str, Any]:
         """The item `id`, or with `step` the next in the `queue`, or else the queue's first."""
         with self._log.current() as states:
-            wanted, step = body.optional("id", str), body.optional("step", int) or 0
-            if wanted not in states:
-                wanted, step = list(states)[-1], 1
-            return self._view(states, self._step(states, str(wanted), step, body))
+            if (wanted := body.optional("id", str)) not in states:
+                return self._view(states, next(iter(self._queue(states, body)), None), body)
+            shown = self._next(states, wanted, body) if body.optional("step", int) else wanted
+            return self._view(states, shown, body)
 
     def decide(self, body: Body) -> dict[str, Any]:
         with self._log.current() as states:
@@ -59,35 +71,40 @@ class _Curation:
             decision = _decision(state, self._name, body)
             self._log.record(decision)
             # A repaired item stays, so that the person sees what they would keep.
-            step = 0 if decision.repair else 1
-            return self._view(states, self._step(states, decision.id, step, body))
+            shown = decision.id if decision.repair else self._next(states, decision.id, body)
+            return self._view(states, shown, body)
 
-    def _step(
-        self, states: Mapping[str, ReviewState], start: str, step: int, body: Body
-    ) -> str | None:
-        if not step:
-            return start
-        queue, flags = body.optional("queue", str), self._findings_of(states).flags
-        belongs = QUEUES.get(queue or "", QUEUES["undecided"])
+    def _queue(self, states: Mapping[str, ReviewState], body: Body) -> list[str]:
+        belongs = QUEUES.get(body.optional("queue", str) or "", QUEUES["undecided"])
+        flags = self._findings_of(states).flags
+        return [key for key, state in states.items() if belongs(state, flags[key])]
+
+    def _next(self, states: Mapping[str, ReviewState], start: str, body: Body) -> str | None:
+        """None at the queue's end. Going round would bring back an item that was just decided."""
         ids = list(states)
-        after = ids.index(start) + 1
-        return next((i for i in ids[after:] + ids[:after] if belongs(states[i], flags[i])), None)
+        later = set(ids[ids.index(start) + 1 :])
+        return next((key for key in self._queue(states, body) if key in later), None)
 
     def _findings_of(self, states: Mapping[str, ReviewState]) -> Findings:
         """Read anew only after what can change them, which keeping an item seldom does."""
         basis = (
             [(state.content, state.status == "rejected") for state in states.values()],
+            find_disagreements(states.values()),
             [stamp_of(folder.path / REPLIES) for folder in screening_folders(self._log.work)],
         )
         if basis != self._basis:
             self._findings, self._basis = read_findings(self._log.work, states), basis
         return self._findings
 
-    def _view(self, states: Mapping[str, ReviewState], draft_id: str | None) -> dict[str, Any]:
+    def _view(
+        self, states: Mapping[str, ReviewState], draft_id: str | None, body: Body
+    ) -> dict[str, Any]:
+        queue = self._queue(states, body)
         view = {
             "counts": Counter(state.status for state in states.values()),
             "total": len(states),
             "queues": list(QUEUES),
+            "queued": len(queue),
             "reasons": REASONS,
         }
         if draft_id is None:
@@ -98,6 +115,7 @@ class _Curation:
         return view | {
             "id": draft.id,
             "number": list(states).index(draft.id) + 1,
+            "place": queue.index(draft.id) + 1 if draft.id in queue else None,
             "content": state.content,
             "turn": len(state.decisions),
             "status": state.status,
@@ -108,7 +126,7 @@ class _Curation:
             "has_points": draft.has_points,
             "acceptable": [action.text for action in draft.acceptable if action.text],
             "flags": [{**asdict(f), "name": FLAGS[f.kind]} for f in findings.flags[draft.id]],
-            "opinions": [asdict(opinion) for opinion in findings.opinions.get(draft.id, ())],
+            "opinions": [asdict(each) for each in findings.answers.get(draft.id, ())],
             "decisions": [asdict(replace(d, repair=None)) for d in state.decisions],
         }
 

@@ -32,11 +32,16 @@ MAX_POINT_SHIFT_SHARE = 0.02
 Thumbnails = NDArray[np.uint8]
 
 
+@cache
+def question_key(draft: Draft) -> tuple[object, ...]:
+    """Equal for the same question on the same media."""
+    return *map(normalize, (draft.question, draft.goal, draft.history)), draft.images, draft.video
+
+
+@cache
 def exact_key(draft: Draft) -> tuple[object, ...]:
-    """Equal for the same question on the same media, whatever its distractors."""
-    right = draft.target or normalize(draft.right_option)
-    words = map(normalize, (draft.question, draft.goal, draft.history))
-    return (*words, draft.images, draft.video, _answer_words(draft), right)
+    """Equal for the same question and answer on the same media, whatever the distractors."""
+    return *question_key(draft), _answer_words(draft), draft.target or normalize(draft.right_option)
 
 
 def find_twins(work: Path, drafts: Iterable[Draft]) -> dict[str, tuple[str, str]]:

@@ -1,5 +1,6 @@
 """Stage 3: models answer each draft with its media and without, as ordinary runs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,15 @@ from agentvqa.benchmark import AgentVQA
 from agentvqa.curation.construct.proposals import ONLY_FOR
 from agentvqa.curation.decisions import ReviewState, read_states
 from agentvqa.curation.draft_records import item_set
-from agentvqa.curation.screen.flags import BLIND, SCREENING, SEEING, asked_id, screening_folders
+from agentvqa.curation.screen.flags import (
+    BLIND,
+    SCREENING,
+    SEEING,
+    asked_id,
+    every_version,
+    is_finished,
+    screening_folders,
+)
 from agentvqa.data.records import Record
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet, snake_case
@@ -27,9 +36,15 @@ MAX_FOLDER_NAME_CHARS = 60
 
 @dataclass(frozen=True)
 class Screened:
-    """`spent` is what all screening of the work folder has cost, in US dollars."""
+    """`spent` is what all screening of the work folder has cost, in US dollars.
+
+    `unpriced` names the models of unknown price, which it leaves out. `unfinished` counts each
+    model's empty, cut-off and refused replies.
+    """
 
     spent: float
+    unpriced: Sequence[str]
+    unfinished: Mapping[str, int]
     shortfalls: Sequence[str]
 
 
@@ -59,7 +74,18 @@ def screen(work: Path, specs: Sequence[str], **options: Any) -> Screened:
                 break
             cause = summary["stopped"] or f"{summary['failed']} requests failed."
             shortfalls.append(f"{summary['model']}, {folder.path.name}: {cause}")
-    return Screened(_spent(screening_folders(work)), shortfalls)
+    return _screened(work, states, shortfalls)
+
+
+def _screened(work: Path, states: Sequence[ReviewState], shortfalls: list[str]) -> Screened:
+    live = {asked_id(state.draft) for state in states if state.status != "rejected"}
+    unpriced, unfinished = set(), Counter[str]()
+    for folder in screening_folders(work):
+        model = folder.info().model
+        for attempt in (attempt for attempt in folder.attempts() if attempt.status != "failed"):
+            unpriced |= {model} if attempt.cost is None else set()
+            unfinished[model] += attempt.id in live and not is_finished(attempt)
+    return Screened(_spent(screening_folders(work)), sorted(unpriced), +unfinished, shortfalls)
 
 
 def _runs_of(
@@ -98,13 +124,9 @@ class _Drafts(AgentVQA):
 
     def open(self, config: str, **selection: Any) -> ItemSet[Record]:
         stored = {item.id for item in self._folder.items()}
-        drafts = {}
-        for state in self._states:
-            for draft in (*state.earlier, state.draft):
-                is_live = draft is state.draft and state.status != "rejected"
-                # What the run already holds stays among its items, so its summary adds up.
-                if (key := asked_id(draft)) in stored or is_live:
-                    drafts[key] = draft
+        # What the run already holds stays among its items, so its summary adds up.
+        drafts = {key: draft for key, draft in every_version(self._work).items() if key in stored}
+        drafts |= {asked_id(s.draft): s.draft for s in self._states if s.status != "rejected"}
         if not drafts:
             raise InputError("Every draft is rejected, so there is nothing to screen.")
         return item_set(self._work, drafts)

@@ -1,11 +1,17 @@
 // The item viewer: pictures to zoom and pan, or a video, with lettered points and a target on them.
 
-import { button, byId, el, fill, isTyping, letterOf, notify } from "/shell.js";
+import { button, byId, el, fill, isTyping, letterOf } from "/shell.js";
 
 const MARGIN_PX = 14;
 const CAPTION_PX = 20;
 const GAP_SHARE = 0.04;
-const EDGE_SHARE = 0.04;
+// Half the side of a point's ring and of its letter, and how far from the point a letter may stand.
+const RING_PX = 8;
+const LETTER_PX = 11;
+const LETTER_DISTANCES_PX = [28, 42, 58, 76, 96];
+const LETTER_DIRECTIONS = 16;
+const SEEK_S = 2;
+const SPEEDS = [1, 2, 0.25, 0.5];
 const ZOOM_STEP = 1.4;
 const MAX_SCALE = 16;
 const MAX_FIT_SCALE = 2;
@@ -31,12 +37,16 @@ class Viewer {
   #isFitted = true;
   #shownFrame = -1;
   #item = null;
+  #fingers = new Map();
 
   constructor() {
     this.#root.append(this.#stage, this.#toolbar);
     new ResizeObserver(() => this.#isFitted && this.#fit()).observe(this.#stage);
     this.#stage.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     this.#stage.addEventListener("pointerdown", (event) => this.#startPan(event));
+    this.#stage.addEventListener("pointermove", (event) => this.#pinch(event));
+    this.#stage.addEventListener("dblclick", (event) => this.#item.video || event.target.closest(".live") || this.#fitOrFull(...this.#within(event)));
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => this.#fingers.delete(event.pointerId));
     // The answer box keeps the keyboard while the picture is moved.
     this.#stage.addEventListener("mousedown", (event) => this.#item.video || event.preventDefault());
     document.addEventListener("keydown", (event) => this.#key(event));
@@ -52,7 +62,10 @@ class Viewer {
 
   // Resolves to whether the media could be shown, once they are.
   async show(item) {
-    if (!item.video && !item.stills.length) return this.hide();
+    if (!item.video && !item.stills.length) {
+      this.hide();
+      return true;
+    }
     this.#item = item;
     this.#root.hidden = false;
     this.#stage.className = item.video ? "stage still" : "stage";
@@ -60,9 +73,7 @@ class Viewer {
     fill(this.#stage, this.#frames.map((frame) => frame.element));
     this.#drawToolbar();
     this.#fit();
-    const loaded = (await Promise.all(this.#frames.map((frame) => frame.loaded))).every(Boolean);
-    if (!loaded && this.#item === item) notify("The media did not load. Reload the page.");
-    return loaded;
+    return (await Promise.all(this.#frames.map((frame) => frame.loaded))).every(Boolean);
   }
 
   // `chosen` and `right` are letters. `pick(letter)` follows a click on a point, and
@@ -71,16 +82,16 @@ class Viewer {
     for (const frame of this.#frames) {
       const marks = points.flatMap((own, option) => own.map((point, number) => {
         const letter = letterOf(option);
-        const mark = el("div.mark", { onclick: () => pick?.(letter) }, el("b", {}, letter));
+        const mark = el("div.mark", { onclick: () => pick?.(letter) }, el("i"), el("b", {}, letter));
         const states = { chosen: letter === chosen, right: letter === right, live: pick || move, movable: move };
         for (const [state, isOn] of Object.entries(states)) mark.classList.toggle(state, Boolean(isOn));
         this.#place(mark, point);
-        this.#turnAway(mark, point, points);
         if (move) mark.onpointerdown = (event) => this.#drag(event, frame, point, (to) => move(option, number, to));
         return mark;
       }));
       fill(frame.marks, this.#item.target && this.#targetCanvas(), marks);
     }
+    this.#placeLetters();
   }
 
   #frame(media, width, height, loaded, caption) {
@@ -103,6 +114,10 @@ class Viewer {
   #videoFrame(item) {
     const [own, copy] = item.video;
     const video = el("video", { src: own, controls: true, autoplay: true, playsInline: true, preload: "auto" });
+    // Its own controls keep every key from the page, so they may not keep the focus. That would
+    // close their menu, so the toolbar has the speed.
+    Object.assign(video, { tabIndex: -1, disablePictureInPicture: true, controlsList: "nodownload noplaybackrate" });
+    video.addEventListener("focus", () => video.blur());
     const loaded = new Promise((resolve) => {
       video.onerror = () => {
         if (video.src.endsWith(copy)) return resolve(false);
@@ -125,15 +140,24 @@ class Viewer {
     this.#zoomLabel.textContent = "";
     fill(
       this.#toolbar,
-      video ? button("Play or pause", "Space", () => (player.paused ? player.play() : player.pause())) : [
+      video ? [
+        button("Play or pause", "Space", () => (player.paused ? player.play().catch(() => {}) : player.pause())),
+        button("Speed", ">", () => {
+          player.playbackRate = SPEEDS[(SPEEDS.indexOf(player.playbackRate) + 1) % SPEEDS.length];
+          this.#zoomLabel.textContent = `${player.playbackRate}×`;
+        }),
+      ] : [
         button("Zoom in", "+", () => this.#zoom(ZOOM_STEP)),
         button("Zoom out", "-", () => this.#zoom(1 / ZOOM_STEP)),
-        button("Fit or full size", "*", () => (this.#isFitted ? this.#zoom(1 / this.#view.scale) : this.#fit())),
+        button("Fit or full size", "*", () => this.#fitOrFull()),
       ],
       this.#frames.length > 1 && button("One by one", "]", () => this.#nextFrame()),
-      (points.flat().length > 0 || target) && button("Hide marks", ".", () => this.#stage.classList.toggle("bare")),
+      (points.flat().length > 0 || target) && button("Hide marks", ".", () => {
+        this.#stage.classList.toggle("bare");
+        this.#placeLetters();
+      }),
       this.#zoomLabel,
-      el("span", {}, !video && "Scroll to zoom. Drag, or Shift and arrows, to pan."),
+      el("span.keys", {}, video ? "Shift and arrows to seek." : "Scroll to zoom. Drag, or Shift and arrows, to pan."),
     );
   }
 
@@ -169,6 +193,11 @@ class Viewer {
     this.#shownFrame = -1;
   }
 
+  #fitOrFull(x, y) {
+    if (this.#isFitted) this.#zoom(1 / this.#view.scale, x, y);
+    else this.#fit();
+  }
+
   #nextFrame() {
     if (++this.#shownFrame === this.#frames.length) this.#fit();
     else this.#centreOn(this.#frames[this.#shownFrame]);
@@ -202,33 +231,52 @@ class Viewer {
       frame.element.classList.toggle("sharp", scale >= SHARP_SCALE);
     }
     if (!this.#item.video) this.#zoomLabel.textContent = `${Math.round(100 * scale)}%`;
+    this.#placeLetters();
+  }
+
+  #within({ clientX, clientY }) {
+    const { left, top } = this.#stage.getBoundingClientRect();
+    return [clientX - left, clientY - top];
   }
 
   #wheel(event) {
     if (this.#item.video) return;
     event.preventDefault();
-    const { left, top } = this.#stage.getBoundingClientRect();
     const notches = event.deltaY / (event.deltaMode ? 3 : 100);
-    this.#zoom(ZOOM_STEP ** -clamp(notches, -1, 1), event.clientX - left, event.clientY - top);
+    this.#zoom(ZOOM_STEP ** -clamp(notches, -1, 1), ...this.#within(event));
   }
 
-  // These work from inside an exam's answer box too.
   #key(event) {
-    if (!this.#item || this.#item.video || (isTyping(event) && !event.target.matches(".answer"))) return;
+    if (!this.#item || isTyping(event)) return;
     const { x, y, scale } = this.#view;
     const pan = event.shiftKey && PANS[event.key];
-    if (pan) this.#look(x + pan[0] * PAN_PX, y + pan[1] * PAN_PX, scale);
-    else if (event.key === "PageUp" || (isTyping(event) && event.key === "+")) this.#zoom(ZOOM_STEP);
-    else if (event.key === "PageDown") this.#zoom(1 / ZOOM_STEP);
-    else if (isTyping(event) && event.key === "*") this.#toolbar.querySelector("[data-key='*']").click();
+    const zoom = { PageUp: ZOOM_STEP, PageDown: 1 / ZOOM_STEP }[event.key];
+    if (pan && this.#item.video) this.#stage.querySelector("video").currentTime -= pan[0] * SEEK_S;
+    else if (pan) this.#look(x + pan[0] * PAN_PX, y + pan[1] * PAN_PX, scale);
+    else if (zoom && !this.#item.video) this.#zoom(zoom);
     else return;
     event.preventDefault();
   }
 
   #startPan(event) {
     if (this.#item.video || event.button || event.target.closest(".live")) return;
-    const { x, y, scale } = this.#view;
-    follow(event, (dx, dy) => this.#look(x + dx, y + dy, scale));
+    this.#fingers.set(event.pointerId, this.#within(event));
+    let [lastX, lastY] = [0, 0];
+    follow(event, (dx, dy) => {
+      const { x, y, scale } = this.#view;
+      if (this.#fingers.size === 1) this.#look(x + dx - lastX, y + dy - lastY, scale);
+      [lastX, lastY] = [dx, dy];
+    });
+  }
+
+  // Zooms about the finger that stays.
+  #pinch(event) {
+    const [from, to] = [this.#fingers.get(event.pointerId), this.#within(event)];
+    if (!from) return;
+    const other = [...this.#fingers.values()].find((place) => place !== from);
+    this.#fingers.set(event.pointerId, to);
+    const span = ([x, y]) => Math.max(Math.hypot(x - other[0], y - other[1]), 1);
+    if (other) this.#zoom(span(to) / span(from), ...other);
   }
 
   #drag(event, frame, [x, y], dropped) {
@@ -248,13 +296,26 @@ class Viewer {
     Object.assign(mark.style, { left: percent((x + 0.5) / width), top: percent((y + 0.5) / height) });
   }
 
-  // A letter stands on the side away from the nearest point, so as not to cover it.
-  #turnAway(mark, point, points) {
-    const [x, y] = point;
-    const distance = (other) => Math.hypot(other[0] - x, other[1] - y);
-    const [nearest] = points.flat().filter((other) => other !== point).sort((a, b) => distance(a) - distance(b));
-    mark.classList.toggle("west", nearest?.[0] > x);
-    mark.classList.toggle("south", nearest?.[1] < y || y < EDGE_SHARE * this.#item.size[1]);
+  // Each letter takes the nearest place in view where it covers no point and no other letter.
+  #placeLetters() {
+    const stage = this.#stage.getBoundingClientRect();
+    const marks = [...this.#stage.querySelectorAll(".mark")];
+    const taken = marks.map((mark) => mark.getBoundingClientRect()).map(({ x, y, width }) => [x + width / 2, y + width / 2, RING_PX]);
+    const isInView = (x, y, margin) => x > stage.left + margin && x < stage.right - margin && y > stage.top + margin && y < stage.bottom - margin;
+    const places = LETTER_DISTANCES_PX.flatMap((distance) => Array.from({ length: LETTER_DIRECTIONS }, (_, step) => {
+      const angle = 2 * Math.PI * (step / LETTER_DIRECTIONS - 1 / 8);
+      return { distance, angle, dx: distance * Math.cos(angle), dy: distance * Math.sin(angle) };
+    }));
+    marks.forEach((mark, index) => {
+      const [x, y] = taken[index];
+      const isFree = ({ dx, dy }) => (isInView(x + dx, y + dy, LETTER_PX) || !isInView(x, y, 0))
+        && taken.every(([u, v, half]) => Math.max(Math.abs(x + dx - u), Math.abs(y + dy - v)) >= half + LETTER_PX);
+      const { distance, angle, dx, dy } = places.find(isFree) ?? places[0];
+      taken.push([x + dx, y + dy, LETTER_PX]);
+      const [line, letter] = mark.children;
+      Object.assign(line.style, { width: `${distance - RING_PX}px`, transform: `rotate(${angle}rad) translateX(${RING_PX}px)` });
+      letter.style.translate = `${dx}px ${dy}px`;
+    });
   }
 
   #targetCanvas() {
@@ -288,10 +349,12 @@ function follow(start, moved, ended) {
   const way = (event) => [event.clientX - start.clientX, event.clientY - start.clientY];
   let isDragging = false;
   addEventListener("pointermove", (event) => {
+    if (event.pointerId !== start.pointerId) return;
     isDragging ||= Math.hypot(...way(event)) > DRAG_PX;
     if (isDragging) moved(...way(event));
   }, { signal: listening.signal });
   addEventListener("pointerup", (event) => {
+    if (event.pointerId !== start.pointerId) return;
     listening.abort();
     if (isDragging) ended?.(...way(event));
   }, { signal: listening.signal });

@@ -31,6 +31,8 @@ export function optionList(item, { choose, right, given, remarks = {} }) {
 
 export function showChoice(letter) {
   for (const row of document.querySelectorAll(".option")) row.ariaPressed = row.dataset.key === letter;
+  // Enter would otherwise press the button that Tab last reached, and undo this choice.
+  if (document.activeElement.matches("button:not([aria-pressed=true])")) document.activeElement.blur();
 }
 
 export const callout = (style, title, ...rest) => el(`p.callout.${style}`, {}, el("b", {}, title), rest);

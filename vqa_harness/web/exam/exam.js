@@ -1,15 +1,14 @@
 // The exam: one item at a time against a clock, then the score and the solutions.
 
-import { button, byId, call, draw, el, heading, memory } from "/shell.js";
+import { button, byId, call, draw, el, heading, judging, memory, present, watchServer } from "/shell.js";
 import { viewer } from "/viewer.js";
 import { callout, optionList, showChoice, table, wording } from "/words.js";
 
 const TICK_MS = 250;
 // A longer gap between two ticks means that the computer slept.
 const MAX_TICK_MS = 5000;
-const ALLOWED = {
-  integer: /[^0-9]/g, letter: /[^a-z]/gi, pair: /[^a-z ,-]/gi, sequence: /[^a-z ,]/gi, set: /[^0-9 ,noe]/gi,
-};
+// A longer answer is repeated in full under its box.
+const MAX_SHORT_ANSWER_CHARS = 14;
 
 const percent = (share) => (share === null ? "none" : `${(100 * share).toFixed(1)}%`);
 const minutes = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
@@ -19,11 +18,12 @@ let state;
 let work = null;
 let lastTick = null;
 let isTimed = false;
+let isServed = true;
 
 function tick() {
   const now = performance.now();
   if (lastTick !== null && now - lastTick < MAX_TICK_MS) work.milliseconds += Math.round(now - lastTick);
-  lastTick = isTimed && !document.hidden ? now : null;
+  lastTick = isTimed && isServed && !document.hidden ? now : null;
   if (!work) return;
   memory.set(state.ticket, work);
   byId("aside").textContent = minutes(work.milliseconds / 1000);
@@ -46,9 +46,9 @@ function arrive(next, isOpening = false) {
   leaveItem();
   if (state?.ticket && state.ticket !== next.ticket) memory.set(state.ticket, null);
   state = next;
-  if (state.results) results();
-  else if (isOpening && state.is_new && !memory.get(state.ticket)) welcome();
-  else ask();
+  if (state.results) return results();
+  if (isOpening && state.is_new && !memory.get(state.ticket)) return welcome();
+  return ask();
 }
 
 function head(status) {
@@ -74,13 +74,19 @@ function pause() {
 }
 
 async function ask() {
-  const { item, ticket } = state;
-  work = memory.get(ticket) ?? { answer: "", milliseconds: 0 };
+  const own = (work = memory.get(state.ticket) ?? { answer: "", milliseconds: 0 });
+  if ((await present(viewer.show(state.item), drawQuestion)) && work === own) setTimed(true);
+}
+
+function drawQuestion() {
+  const { item } = state;
   head(state.is_practice ? "Practice" : `Item ${state.done + 1} of ${state.total}`);
-  const submit = button("Submit", "Enter", () => send(work.answer), "primary");
+  const submit = judging(button("Submit", "Enter", () => send(work.answer), "primary"));
+  const echo = el("p.text");
   const enter = (answer) => {
     work.answer = answer;
     submit.disabled = !answer.trim();
+    echo.textContent = answer.length > MAX_SHORT_ANSWER_CHARS ? spelledOut(answer) : "";
     showChoice(answer);
     viewer.mark({ chosen: answer, pick: enter });
     tick();
@@ -89,28 +95,38 @@ async function ask() {
   draw([
     state.is_practice && callout("plain", "Practice.", "A new kind of puzzle. This one is not scored."),
     wording(item),
-    box ? [el("h3", {}, "Your answer"), box] : optionList(item, { choose: enter }),
+    box ? [el("h3", {}, "Your answer"), box, echo] : optionList(item, { choose: enter }),
     el("h3"),
     el("p.soft", {}, state.hint),
-  ], [submit, button("I cannot tell", "", () => send(null)), button("Pause", "Esc", pause)]);
-  const [loading, own] = [viewer.show(item), work];
+  ], [submit, judging(button("I cannot tell", "", () => send(null))), button("Pause", "Esc", pause)]);
   enter(work.answer);
-  box?.focus();
-  if ((await loading) && work === own) setTimed(true);
+  box?.focus({ preventScroll: true });
 }
 
+function spelledOut(answer) {
+  const isWalk = state.answer_type === "sequence";
+  const parts = answer.toUpperCase().match(isWalk ? /[A-Z]/g : /\d+/g) ?? [];
+  return `${parts.length} ${isWalk ? "letters" : "numbers"}: ${parts.join(", ")}`;
+}
+
+// Nothing that is typed is dropped, as that could join two numbers into a third.
 function answerBox(enter) {
   const type = state.answer_type;
   const box = el("input.answer", {
     type: "text", value: work.answer, autocomplete: "off", spellcheck: false, ariaLabel: "Your answer",
     inputMode: type === "integer" ? "numeric" : "text",
   });
-  box.oninput = () => {
-    const kept = box.value.replace(ALLOWED[type] ?? /^$/, "");
-    const value = type === "letter" ? kept.slice(-1) : kept;
-    if (value !== box.value) box.value = value;
-    enter(value);
+  box.oninput = (event) => {
+    if (type === "letter" && /^[a-z]$/i.test(event.data ?? "")) box.value = event.data;
+    enter(box.value);
   };
+  // The key "-" zooms out. Between two digits it also keeps them apart.
+  let lastKey = "";
+  box.addEventListener("keydown", ({ key }) => {
+    const at = box.selectionStart;
+    if (lastKey === "-" && /^\d\d$/.test(box.value[at - 1] + key)) box.setRangeText(" ", at, at, "end");
+    if (key !== "Shift") lastKey = key;
+  });
   return box;
 }
 
@@ -129,13 +145,13 @@ function solved(solution, actions, ...more) {
     optionList(item, { right, given }),
     more,
   ], actions);
-  viewer.show(item);
   viewer.mark({ right });
 }
 
 function practised(solution) {
   leaveItem();
-  solved(solution, button("Go on", "Enter", () => call("go_on", { ticket: state.ticket }, arrive, refresh), "primary"));
+  const goOn = () => call("go_on", { ticket: state.ticket }, arrive, refresh);
+  present(viewer.show(solution.item), () => solved(solution, button("Go on", "Enter", goOn, "primary")));
 }
 
 function review(number) {
@@ -143,6 +159,7 @@ function review(number) {
   const step = (label, key, to) => Object.assign(button(label, key, () => review(to)), { disabled: to < 0 || to >= count });
   call("solution", { number }, (solution) => {
     head(`Solution ${number + 1} of ${count}`);
+    viewer.show(solution.item);
     solved(
       solution,
       [step("Previous", "←", number - 1), step("Next", "→", number + 1), button("Score", "Esc", results)],
@@ -173,4 +190,10 @@ function results() {
 
 setInterval(tick, TICK_MS);
 document.addEventListener("visibilitychange", tick);
-call("state", {}, (first) => arrive(first, true));
+call("state", {}, (first) => {
+  watchServer((isUp) => {
+    isServed = isUp;
+    tick();
+  });
+  arrive(first, true);
+});

@@ -25,7 +25,7 @@ from vqa_harness.web.server import Body, Site, StaleError
 
 R = TypeVar("R")
 
-MAX_ANSWER_CHARS = 500
+MAX_ANSWER_CHARS = 2000
 _NO_LIMITS = MediaLimits(max_images=10**6, takes_video=True, max_patches=None)
 _SCORE = ("score", "ci_low", "ci_high", "n", "chance")
 
@@ -73,6 +73,9 @@ class Exam(Generic[R]):
     def __init__(self, run: ExamRun[R], examiner: Examiner[R], skip_invalid: bool) -> None:
         self._run, self._examiner, self._skip_invalid = run, examiner, skip_invalid
         self._benchmark, self._media = run.benchmark, MediaStore()
+        self._identity = digest_of(
+            [run.info.created, run.info.model, str(run.folder.path.resolve())]
+        )
         self._worker = ThreadPoolExecutor(1)
         self._ahead: dict[str, Future[_LoadedItem[R]]] = {}
         self._step: _Step[R] | None = None
@@ -86,7 +89,7 @@ class Exam(Generic[R]):
             "solution": self._solution,
         }
         try:
-            yield Site(Path(__file__).with_name("exam.js"), actions, self._media)
+            yield Site(Path(__file__).with_name("exam.js"), actions, self._media, self._identity)
         finally:
             self._worker.shutdown(cancel_futures=True)
 
@@ -178,8 +181,10 @@ class Exam(Generic[R]):
         }
 
     def _step_of(self, body: Body) -> _Step[R]:
-        step = self._current()
-        if step is None or step.ticket != body.required("ticket", str):
+        step, ticket = self._current(), body.required("ticket", str)
+        if not ticket.startswith(self._identity):
+            raise StaleError("That item is from another exam, so nothing was saved.")
+        if step is None or step.ticket != ticket:
             raise StaleError("That item already has its answer. The exam goes on here.")
         return step
 
@@ -211,9 +216,9 @@ class Exam(Generic[R]):
         if practice is not None:
             item = self._benchmark.describe(practice, run.asking) or loaded.item
             loaded = _LoadedItem(practice, item, self._examiner.show(practice), None, None)
-        place = list(run.entries).index(entry.id)
-        info = run.info
-        ticket = digest_of([info.created, info.model, dict(info.data), place, practice is None])
+        # Not from the item's digest, in which its key has a part.
+        seen = [entry.id, dict(run.info.data), _as_prompt(loaded.view), practice is None]
+        ticket = self._identity + digest_of(seen)
         return _Step(entry, loaded, practice is not None, ticket)
 
     def _load(self, entry: Entry[R]) -> _LoadedItem[R]:

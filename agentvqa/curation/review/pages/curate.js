@@ -1,6 +1,6 @@
 // Stage 4: keep, repair or reject each item.
 
-import { button, byId, call, draw, el, fill, heading, letterOf, memory } from "/shell.js";
+import { button, byId, call, draw, el, fill, heading, judging, letterOf, memory, noteField, present } from "/shell.js";
 import { viewer } from "/viewer.js";
 import { callout, optionList, table, wording } from "/words.js";
 
@@ -19,7 +19,7 @@ let queue = "undecided";
 const trail = [];
 
 const pointsIn = (text) => [...text.matchAll(POINT)].map(([, x, y]) => [Number(x), Number(y)]);
-const unsavedKey = () => `repair ${view.content}`;
+const unsavedKey = () => `repair ${view.id}`;
 const open = (id, step = 0) => call("item", { id, step, queue }, arrive);
 const refresh = () => open(view.id);
 
@@ -27,7 +27,7 @@ function decide(action, more = {}) {
   const { id, content, turn } = view;
   call("decide", { id, content, turn, queue, action, ...more }, (next) => {
     memory.set(unsavedKey(), null);
-    arrive(next);
+    return arrive(next);
   }, refresh);
 }
 
@@ -35,35 +35,48 @@ function arrive(next, isBack = false) {
   if (view?.id && view.id !== next.id && !isBack) trail.push(view.id);
   view = next;
   history.replaceState(null, "", view.id ? `#${encodeURIComponent(view.id)}` : "/");
+  if (!view.item) return empty();
+  return present(viewer.show(view.item), () => {
+    head();
+    const unsaved = memory.get(unsavedKey());
+    if (unsaved) repair(unsaved);
+    else judge();
+  });
+}
+
+function head() {
   const { open: undecided = 0, disputed = 0, kept = 0, verified = 0, rejected = 0 } = view.counts;
   const counts = `${undecided} undecided, ${disputed} disputed, ${kept + verified} kept (${verified} verified), ${rejected} rejected`;
   heading("Curate", counts, kept + verified + rejected, view.total);
   const nextQueue = () => {
-    queue = view.queues[(view.queues.indexOf(queue) + 1) % view.queues.length];
-    open(null);
+    const following = view.queues[(view.queues.indexOf(queue) + 1) % view.queues.length];
+    call("item", { queue: following }, (next) => {
+      queue = following;
+      return arrive(next);
+    });
   };
-  fill(byId("aside"), button(`Showing: ${queue}`, "F", nextQueue, "small"));
-  if (!view.item) return empty();
-  viewer.show(view.item);
-  const unsaved = memory.get(unsavedKey());
-  if (unsaved) repair(unsaved);
-  else judge();
+  const count = view.place ? `${view.place} of ${view.queued}` : view.queued;
+  fill(byId("aside"), button(`Showing: ${queue} (${count})`, "F", nextQueue, "small"));
 }
 
 function backButton(style) {
-  const back = () => call("item", { id: trail.at(-1) }, (next) => {
+  const back = () => call("item", { id: trail.at(-1), queue }, (next) => {
     trail.pop();
-    arrive(next, true);
+    return arrive(next, true);
   });
   return Object.assign(button("Back", "←", back, style), { disabled: !trail.length });
 }
 
 function empty() {
   viewer.hide();
-  draw([
-    el("h2", {}, `No item is ${queue}`),
-    queue === "undecided" && el("p", {}, "Kept items go on to agentvqa build verify, and come back here if an answer differs."),
-  ], [button("Look again", "Enter", () => open(null)), backButton("")]);
+  return present(true, () => {
+    head();
+    draw([
+      el("h2", {}, view.queued ? "End of the list" : `No item is ${queue}`),
+      view.queued > 0 && el("p", {}, `Items in it: ${view.queued}.`),
+      queue === "undecided" && el("p", {}, "Kept items go on to agentvqa build verify, and come back here if an answer differs."),
+    ], [button(view.queued ? "Start again" : "Look again", "Enter", () => open(null)), backButton("")]);
+  });
 }
 
 function story({ action, by, reason, letter, note }) {
@@ -101,7 +114,7 @@ function about() {
 
 function judge() {
   draw(about(), [
-    button("Keep", "K", () => decide("keep"), "primary"),
+    Object.assign(judging(button("Keep", "K", () => decide("keep"), "primary")), { disabled: Boolean(view.trouble) }),
     button("Repair", "E", () => repair(fieldsOf(view))),
     button("Reject", "R", reject),
     el("div.row", {}, backButton("small"), button("Skip", "→", () => open(view.id, 1), "small")),
@@ -111,7 +124,7 @@ function judge() {
 }
 
 function reject() {
-  const note = el("input", { type: "text", placeholder: "A note, if you like (Tab to leave it)", ariaLabel: "Note" });
+  const note = noteField("A note, if you like (Esc to leave it)");
   const reasons = Object.entries(view.reasons).map(([reason, words], index) =>
     button(words, String(index + 1), () => decide("reject", { reason, note: note.value }), "small"));
   fill(byId("actions"), note, reasons, el(
@@ -119,8 +132,9 @@ function reject() {
   ));
 }
 
-function fieldsOf({ item: { question, goal, history, options }, answer }) {
-  return { question, goal, history, options: [...options], answer };
+// `basis` is the content that the repair began from.
+function fieldsOf({ item: { question, goal, history, options }, answer, content }) {
+  return { question, goal, history, options: [...options], answer, basis: content };
 }
 
 function moved(fields, option, number, [x, y]) {
@@ -168,6 +182,11 @@ function repair(fields, takesFocus = true) {
     judge();
   };
   draw([
+    fields.basis !== view.content && [
+      callout("bad", "The item has changed.", "It stands as follows, and what you typed is below it."),
+      wording(view.item),
+      optionList(view.item, { right: view.answer }),
+    ],
     text("Goal", "goal"), text("Actions so far", "history"), text("Question", "question"),
     el("h3", {}, "Right option"), answer,
     el("h3", {}, "Options"),
@@ -176,7 +195,7 @@ function repair(fields, takesFocus = true) {
     view.has_points && el("p.soft", {}, "Drag a point, or change its numbers."),
   ], [button("Save the repair", "Ctrl+Enter", () => decide("repair", fields), "primary"), button("Cancel", "Esc", cancel)]);
   changed();
-  if (takesFocus) {
+  if (takesFocus && fields.basis === view.content) {
     const question = document.querySelector("[aria-label=Question]");
     question.focus();
     question.setSelectionRange(question.value.length, question.value.length);
