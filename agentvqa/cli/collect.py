@@ -121,15 +121,15 @@ def _collect(work: Path, source: "Source", count: int, seed: int) -> None:
 @collect.command()
 @_work
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--replace", is_flag=True, help="Let changed episodes replace those with their ids.")
+@click.option("--replace", is_flag=True, help="Let corrected episodes replace the old ones.")
 def episodes(work: Path, file: Path, replace: bool) -> None:
     """Your own episodes, from a JSON Lines or CSV FILE that lies beside their media."""
     from agentvqa.curation.episodes.importer import import_episodes
 
     done = import_episodes(work, file, replace=replace)
     click.echo(f"{done.added} episodes added, {done.present} already there.")
-    if done.corrected:
-        click.echo(f"{done.corrected} corrected. Make their drafts anew: agentvqa build construct")
+    if done.replaced:
+        click.echo(f"{done.replaced} replaced. Make their drafts anew: agentvqa build construct")
 
 
 @click.command()

@@ -17,6 +17,7 @@ from agentvqa.curation.draft_records import item_set
 from agentvqa.curation.funnel import Funnel, count_funnel, funnel_rows
 from agentvqa.curation.screen.duplicates import exact_key
 from agentvqa.curation.screen.flags import BLOCKING, FLAGS, Findings, read_findings
+from agentvqa.curation.work import all_drafts, episode_rows
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.data.releases.export import ABOUT_ORIGIN, write_items
 from vqa_harness.data.releases.manifest import MANIFEST, Manifest
@@ -48,6 +49,8 @@ def write_release(
 
     findings = read_findings(work, states)
     chosen, left_out = _choose(states, findings, only, drop_flagged)
+    if stale := {d.id for d in all_drafts(work)} & episode_rows(work).keys() - states.keys():
+        left_out["corrected and not constructed anew"] = len(stale)
     if not chosen:
         raise InputError(f"No item is left to release ({_listed(left_out)}). Review more of them.")
     funnel = count_funnel(work, states, findings)

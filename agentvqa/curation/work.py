@@ -7,8 +7,9 @@ drafts.jsonl          the items as constructed; a line never changes
 unbuilt.jsonl         the episodes that the last construction could not use, and why
 """
 
+from collections.abc import Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from agentvqa.curation.draft import Draft, normalize
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.target import Target
 from vqa_harness.core.views import POINT, points_in
-from vqa_harness.system.files import digest_of, read_log
+from vqa_harness.system.files import digest_of, json_line, read_log, write_bytes
 from vqa_harness.system.locks import locked
 
 EPISODES = "episodes"
@@ -36,7 +37,7 @@ class Collected:
     added: int
     present: int
     missing: int = 0
-    corrected: int = 0
+    replaced: int = 0
 
 
 def adding_to(work: Path) -> AbstractContextManager[None]:
@@ -71,7 +72,7 @@ def _is_made_from(draft: Draft, row: Row | None) -> bool:
     if row is None:
         return True
     media = [f"{EPISODES}/{path}" for path in row.get("images") or [row.get("clip")]]
-    answer, right = row.get("answer", ""), draft.right_option
+    answer, right = str(row.get("answer", "")), draft.right_option
     if draft.target:
         if "target" in row and not draft.acceptable:
             on_target = draft.target == Target.from_json(row["target"])
@@ -87,6 +88,14 @@ def _is_made_from(draft: Draft, row: Row | None) -> bool:
         and normalize(answer) == normalize(right)
         and (on_target if draft.target else "target" not in row)
     )
+
+
+def retire_drafts(work: Path, ids: Collection[str]) -> None:
+    """Before their episodes are replaced: without a digest, not every change would show."""
+    drafts = all_drafts(work)
+    if any(draft.id in ids and not draft.episode_digest for draft in drafts):
+        marked = (replace(d, episode_digest="replaced") if d.id in ids else d for d in drafts)
+        write_bytes(work / DRAFTS, b"".join(json_line(draft.to_json()) for draft in marked))
 
 
 def all_drafts(work: Path) -> list[Draft]:

@@ -82,13 +82,19 @@ def running(*arguments, port=0, end=signal.SIGTERM):
 
 
 @contextmanager
-def browser_page():
+def browser_page(**options):
     """A page in Chromium. A script error, or a breach of the page's policy, fails the test."""
     from agentvqa.curation.collect.tabs import chromium
 
+    with chromium(None) as browser, page_in(browser, **options) as page:
+        yield page
+
+
+@contextmanager
+def page_in(browser, width=1366, **options):
     errors = []
-    with chromium(None) as browser:
-        page = browser.new_page(viewport={"width": 1366, "height": 800})
+    with browser.new_context(viewport={"width": width, "height": 800}, **options) as context:
+        page = context.new_page()
         page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on(
@@ -96,3 +102,31 @@ def browser_page():
         )
         yield page
     assert errors == []
+
+
+def press(page, *keys, then):
+    """`then` must be words that were not on the page before."""
+    for key in keys:
+        page.keyboard.press(key)
+    page.get_by_text(then).first.wait_for()
+
+
+def middle_of(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def slow_double_click(page, name, between):
+    """The second click comes once the words `between` are up, as after a very quick server."""
+    page.mouse.move(*middle_of(page.get_by_role("button", name=name)))
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        page.get_by_text(between).first.wait_for()
+
+
+def requests_of(page, name):
+    """A list that gains the body of each call of that action."""
+    sent = []
+    page.on("request", lambda r: r.url.endswith(f"/api/{name}") and sent.append(r.post_data_json))
+    return sent

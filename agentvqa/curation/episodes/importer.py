@@ -1,14 +1,22 @@
 """Bringing a team's own episodes, and their media, into a work folder."""
 
 import dataclasses
+import logging
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from agentvqa.curation.episodes.episode import ID_DIGITS, read_episodes
 from agentvqa.curation.episodes.media import copy_clip, copy_picture
-from agentvqa.curation.work import EPISODES, Collected, Row, adding_to, episode_files, episode_rows
+from agentvqa.curation.work import (
+    EPISODES,
+    Collected,
+    Row,
+    adding_to,
+    episode_files,
+    episode_rows,
+    retire_drafts,
+)
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.system.files import append_line, digest_of, json_line, read_log, write_bytes
 
@@ -16,12 +24,14 @@ IMPORTED = "imported.jsonl"
 # An episode without an id of its own is known by these fields.
 _QUESTION = ("source", "question", "goal", "history", "images", "clip")
 
+logger = logging.getLogger(__name__)
+
 
 def import_episodes(work: Path, path: Path, *, replace: bool = False) -> Collected:
     """Add the file's episodes that the work folder lacks, or none if one of them has a fault.
 
-    A corrected episode takes the place of the old one. If it has an id of its own that needs
-    `replace`, as two files can share ids by accident.
+    With `replace`, an episode takes the place of one with its id or, having none, its question.
+    That is not the default, as two files can share ids by accident.
     """
     episodes, folder = read_episodes(path), work / EPISODES
     with adding_to(work):
@@ -41,31 +51,40 @@ def import_episodes(work: Path, path: Path, *, replace: bool = False) -> Collect
             ).to_json(folder)
             for episode in episodes
         ]
-        _take_over_ids(rows, held)
         changed = {row["id"]: row for row in rows if held.get(row["id"], row) != row}
-        if not replace and (named := [key for key, row in changed.items() if _has_own_id(row)]):
+        if changed and not replace:
             raise InputError(
-                f"{work} holds other episodes under the ids {some(named)}. If these correct them, "
-                "add --replace. If they are different episodes, give them new ids."
+                f"{work} holds other episodes under the ids {some(changed)}. If these correct "
+                "them, add --replace. If they are different episodes, give them new ids."
             )
-        for file in episode_files(work) if changed else ():
-            lines = (json_line(changed.get(row.get("id"), row)) for _, row in read_log(file))
-            write_bytes(file, b"".join(lines))
-        new = [row for row in rows if row["id"] not in held]
+        new, rivals = [row for row in rows if row["id"] not in held], _rivals(rows, held)
+        if rivals and not replace:
+            logger.warning(
+                "%s holds other answers to the same questions (%s). If these correct them, run "
+                "this again with --replace. Otherwise a release waits for: build curate",
+                work,
+                some(rivals),
+            )
+        outdated = {*changed, *rivals} if replace else set()
+        if outdated:
+            retire_drafts(work, outdated)
+            for file in episode_files(work):
+                kept = (row for _, row in read_log(file) if row.get("id") not in rivals)
+                write_bytes(file, b"".join(json_line(changed.get(r.get("id"), r)) for r in kept))
         for row in new:
             append_line(folder / IMPORTED, row)
-    return Collected(len(new), len(rows) - len(new) - len(changed), corrected=len(changed))
+    return Collected(len(new), len(rows) - len(new) - len(changed), replaced=len(outdated))
 
 
-def _take_over_ids(rows: Sequence[Row], held: Mapping[str, Row]) -> None:
-    """A row without an id corrects a held one with its question, if the file no longer has that."""
-    listed, dropped = {row["id"] for row in rows}, defaultdict(list)
-    for key, row in held.items():
-        if key not in listed and not _has_own_id(row):
-            dropped[_question(row)].append(key)
-    for row in rows:
-        if row["id"] not in held and not _has_own_id(row) and dropped[_question(row)]:
-            row["id"] = dropped[_question(row)].pop(0)
+def _rivals(rows: Sequence[Row], held: Mapping[str, Row]) -> dict[str, Row]:
+    """Held episodes that the file lacks, but whose question it asks. Neither has an own id."""
+    listed = {row["id"] for row in rows}
+    asked = {_question(row) for row in rows if not _has_own_id(row)}
+    return {
+        key: row
+        for key, row in held.items()
+        if key not in listed and not _has_own_id(row) and _question(row) in asked
+    }
 
 
 def _has_own_id(row: Row) -> bool:

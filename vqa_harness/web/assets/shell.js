@@ -2,7 +2,7 @@
 
 // How long a new item's media are on the screen before its words and buttons.
 const FIRST_LOOK_MS = 350;
-const HEARTBEAT_MS = 500;
+const HEARTBEAT_MS = 750;
 const HEARTBEAT_TIMEOUT_MS = 5000;
 const IDENTITY = "X-Site-Identity";
 const NO_SERVER = "The server does not answer. Start it again with the same command, and try again.";
@@ -32,35 +32,22 @@ export function button(label, key, onclick, style = "") {
   return element;
 }
 
-// A button that records a judgement of the item, and so works only once its media are shown.
-export function judging(element) {
-  element.classList.add("judging");
-  element.ariaDisabled = !document.body.classList.contains("seen");
-  return element;
-}
-
-function setSeen(isSeen) {
-  document.body.classList.toggle("seen", isSeen);
-  for (const element of document.querySelectorAll(".judging")) element.ariaDisabled = !isSeen;
-}
+// A button that records a judgement of the item, and so is dead if its media did not load.
+export const judging = (element) => Object.assign(element, { ariaDisabled: !isShown });
 
 let presented = 0;
+let isShown = false;
 
 // Brings up a new item: `loading` resolves to whether its media loaded, and `drawn` draws the rest.
 // In between there is nothing to press, so a key struck twice cannot judge an item unseen.
-// Resolves to whether the item is on the screen, whole.
 export async function present(loading, drawn) {
   const own = ++presented;
-  setSeen(false);
-  draw([], []);
-  await new Promise((resolve) => setTimeout(resolve, FIRST_LOOK_MS));
-  if (own !== presented) return false;
-  drawn();
+  draw(el("p.soft.waiting", {}, "Loading"), []);
   const isLoaded = await loading;
-  if (own !== presented) return false;
-  setSeen(isLoaded);
+  await new Promise((resolve) => setTimeout(resolve, FIRST_LOOK_MS));
+  if (own !== presented) return;
+  drawn((isShown = isLoaded));
   if (!isLoaded) notify("The media did not load. Reload the page.");
-  return isLoaded;
 }
 
 export function heading(title, status, done, total) {
@@ -185,3 +172,4 @@ document.addEventListener("click", (event) => {
   const isStray = event.detail > 1 && pressed && pressed !== firstClicked;
   if (isStray || pressed?.ariaDisabled === "true") event.stopPropagation();
 }, { capture: true });
+document.addEventListener("dblclick", (event) => firstClicked && event.stopPropagation(), { capture: true });

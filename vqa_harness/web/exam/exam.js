@@ -73,9 +73,12 @@ function pause() {
   draw(el("h2", {}, "Paused"), button("Go on", "Enter", refresh, "primary"));
 }
 
-async function ask() {
-  const own = (work = memory.get(state.ticket) ?? { answer: "", milliseconds: 0 });
-  if ((await present(viewer.show(state.item), drawQuestion)) && work === own) setTimed(true);
+function ask() {
+  work = memory.get(state.ticket) ?? { answer: "", milliseconds: 0 };
+  present(viewer.show(state.item), (isLoaded) => {
+    drawQuestion();
+    setTimed(isLoaded);
+  });
 }
 
 function drawQuestion() {
@@ -120,15 +123,17 @@ function answerBox(enter) {
     if (type === "letter" && /^[a-z]$/i.test(event.data ?? "")) box.value = event.data;
     enter(box.value);
   };
-  // The key "-" zooms out. Between two digits it also keeps them apart.
-  let lastKey = "";
-  box.addEventListener("keydown", ({ key }) => {
-    const at = box.selectionStart;
-    if (lastKey === "-" && /^\d\d$/.test(box.value[at - 1] + key)) box.setRangeText(" ", at, at, "end");
-    if (key !== "Shift") lastKey = key;
-  });
   return box;
 }
+
+// The key "-" zooms out. Between two digits it also keeps them apart.
+let lastKey = "";
+document.addEventListener("keydown", ({ key }) => {
+  const box = document.querySelector("input.answer");
+  const at = box?.selectionStart;
+  if (box && lastKey === "-" && /^\d\d$/.test(box.value[at - 1] + key)) box.setRangeText(" ", at, at, "end");
+  if (key !== "Shift") lastKey = key;
+});
 
 function send(answer) {
   tick();

@@ -7,7 +7,7 @@ import pytest
 from agentvqa.curation.decisions import read_states
 from tests.support.commands import invoke, lines_of
 from tests.support.curation import POINTING, SIZE, add_draft, decide, statuses
-from tests.support.pages import browser_page, running
+from tests.support.pages import browser_page, middle_of, press, running
 from tests.support.videos import make_video
 
 pytestmark = pytest.mark.slow
@@ -22,22 +22,11 @@ def on_screen(page, x, y):
     return box["x"] + (x + 0.5) * scale, box["y"] + (y + 0.5) * scale
 
 
-def middle_of(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
 def drag(page, start, end):
     page.mouse.move(*on_screen(page, *start))
     page.mouse.down()
     page.mouse.move(*on_screen(page, *end), steps=3)
     page.mouse.up()
-
-
-def press(page, *keys, then):
-    for key in keys:
-        page.keyboard.press(key)
-    page.get_by_text(then).first.wait_for()
 
 
 def test_both_stages_go_on_after_their_server_is_killed(tmp_path):

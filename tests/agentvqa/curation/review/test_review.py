@@ -2,6 +2,7 @@
 
 import io
 import json
+from pathlib import Path
 
 import pytest
 from PIL import ExifTags, Image
@@ -185,3 +186,27 @@ def test_a_cut_off_last_line_is_mended_and_a_later_format_is_refused(tmp_path):
     assert [len(state.decisions) for state in read_states(work).values()] == [1, 1]
     log.write_text(log.read_text().replace('"format_version": 1', '"format_version": 2'))
     assert "line 1 has format version 2" in invoke("agentvqa", "build", "status", work).stderr
+
+
+@pytest.mark.parametrize("queue", ["flagged", "all"])
+def test_a_queue_is_counted_and_ends(tmp_path, queue):
+    work = work_of(tmp_path, "one")
+    add_draft(work, "twin", scene(0), question="What is one?")
+    with client_of(curate_site(work, "first")) as page:
+        view = page.call("item", id="episode-twin", queue=queue)
+        assert view["place"] == view["queued"] == {"flagged": 1, "all": 2}[queue]
+        assert "item" not in send(page, view, "reject", reason="duplicate", queue=queue)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"no picture")])
+def test_an_item_whose_media_do_not_open_is_neither_kept_nor_verified(tmp_path, damage):
+    work = work_of(tmp_path, "one")
+    decide(work, "one", "keep")
+    with client_of(verify_site(work, "second")) as page:
+        ticket = page.call("next")["ticket"]
+        damage(work / "episodes/media/file0.png")
+        page.call("answer", 409, ticket=ticket, letter="B")
+        assert page.call("next") == {"left": 0, "done": 0, "without_media": 1}
+    with client_of(curate_site(work, "first")) as page:
+        send(page, page.call("item", id="episode-one"), "keep", 400)
+    assert len(lines_of(work / "decisions.jsonl")) == 1

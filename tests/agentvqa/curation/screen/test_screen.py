@@ -4,12 +4,15 @@ import re
 import pytest
 from PIL import ImageDraw
 
+from agentvqa.curation.construct.drafts import construct
 from agentvqa.curation.decisions import read_states
+from agentvqa.curation.episodes.importer import import_episodes
 from agentvqa.curation.release import write_release
 from agentvqa.curation.screen.flags import read_findings
 from tests.support.commands import invoke
 from tests.support.curation import POINTING, add_draft, decide, scene, work_of
-from tests.support.openai_api import BAD_KEY, Fault, images_of, openai_server, text_of
+from tests.support.episodes import drafts_of, episode_file
+from tests.support.openai_api import BAD_KEY, Fault, Say, images_of, openai_server, text_of
 from tests.support.videos import make_video
 from vqa_harness.core.target import Target
 
@@ -151,3 +154,32 @@ def test_duplicates_are_flagged_and_lookalikes_are_not(tmp_path):
     assert flagged == {"exact": ["duplicate"], **near}
     decide(work, "first", "reject", reason="duplicate")
     assert flags_of(work)["exact"] == []
+
+
+@pytest.mark.parametrize("reply", [Say(" "), Say("B", "cut"), Say("I will not.", "refused")])
+def test_a_reply_that_says_nothing_neither_screens_nor_erases_a_flag(tmp_path, reply):
+    work = work_of(tmp_path, "leaky", "miskeyed")
+    mute = ("--model", "openai:mute1", "--model", "openai:mute2")
+    with openai_server(lambda body: reply if "mute" in body["model"] else by_name(body)) as server:
+        done = screen(work, server, *TWO_MODELS, *mute)
+    assert flags_of(work) == {"leaky": ["blind"], "miskeyed": ["other"]}
+    assert funnel_of(work)["screened_by"] == {"openai:one": 2, "openai:two": 2}
+    assert "openai:mute1: 8 replies were empty, cut off or refused" in done.stderr
+
+
+def test_an_unknown_price_is_not_shown_as_nothing(tmp_path):
+    with openai_server() as server:
+        said = screen(work_of(tmp_path, "fair"), server, "--model", "openai:one").stdout
+    assert ("The cost of openai:one is unknown." in said, "$" in said) == (True, False)
+
+
+def test_screening_goes_on_after_an_episode_is_corrected(tmp_path):
+    work, row = tmp_path / "work", {"id": "cups", "answer": 3}
+    drafts_of(tmp_path, row)
+    with openai_server() as server:
+        screen(work, server, "--model", "openai:one")
+        import_episodes(work, episode_file(tmp_path / "logs", row | {"answer": 8}), replace=True)
+        construct(work)
+        assert funnel_of(work)["screened"] == 0
+        assert screen(work, server, "--model", "openai:one").exit_code == 0
+    assert (funnel_of(work)["screened"], len(server.requests)) == (1, 2 * (1 + 4))
