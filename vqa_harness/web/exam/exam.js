@@ -126,12 +126,12 @@ function answerBox(enter) {
   return box;
 }
 
-// The key "-" zooms out. Between two digits it also keeps them apart.
+// The key "-" zooms out. It is typed too, once it turns out to stand between two digits or letters.
 let lastKey = "";
 document.addEventListener("keydown", ({ key }) => {
   const box = document.querySelector("input.answer");
   const at = box?.selectionStart;
-  if (box && lastKey === "-" && /^\d\d$/.test(box.value[at - 1] + key)) box.setRangeText(" ", at, at, "end");
+  if (box && lastKey === "-" && /^\w\w$/.test(box.value[at - 1] + key)) box.setRangeText("-", at, at, "end");
   if (key !== "Shift") lastKey = key;
 });
 
