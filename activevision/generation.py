@@ -14,7 +14,7 @@ from activevision.styles import DEFAULT_STYLE, render
 from activevision.styles.scaffold import draw_over
 from activevision.task import PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import get_task
-from vqa_harness.core.errors import whole_number
+from vqa_harness.core.errors import InputError, whole_number
 
 MAX_ATTEMPTS = 500
 MAX_SEED = 2**63 - 1
@@ -30,7 +30,10 @@ _HOW_TO_ANSWER: dict[AnswerType, str] = {
 
 @dataclass(frozen=True)
 class FreshItem:
-    """A generated item. The first five fields fix all the others."""
+    """A generated item. The first five fields fix all the others.
+
+    `legible_width` is the least width, in pixels, at which its picture can be solved.
+    """
 
     task: str
     seed: int
@@ -41,14 +44,24 @@ class FreshItem:
     answer: str
     scene: Scene = field(repr=False)
     evidence: Evidence = field(repr=False)
+    legible_width: int = field(repr=False)
 
-    def render(self, style: str = DEFAULT_STYLE) -> Image.Image:
-        """Paint the scene as "material" or as "scaffold"."""
-        return render(self.scene, style)
+    def render(self, style: str = DEFAULT_STYLE, width: int | None = None) -> Image.Image:
+        """Paint the scene as "material" or as "scaffold": at full size, or `width` pixels wide."""
+        if width is not None:
+            width = whole_number("width", width, 1, self.scene.width)
+            if width < self.legible_width:
+                raise InputError(
+                    f"{self.task} at difficulty {self.difficulty} is illegible at a width of "
+                    f"{width}. Use at least {self.legible_width} pixels, or a lower difficulty."
+                )
+        return render(self.scene, style, width)
 
-    def solution(self, style: str = DEFAULT_STYLE) -> Image.Image:
+    def solution(self, style: str = DEFAULT_STYLE, width: int | None = None) -> Image.Image:
         """The picture with the evidence drawn over it."""
-        return draw_over(self.render(style), self.evidence.marks)
+        picture = self.render(style, width)
+        marks = replace(self.scene, shapes=self.evidence.marks).at_width(picture.width)
+        return draw_over(picture, marks.shapes)
 
 
 def generate(
@@ -72,7 +85,10 @@ def generate(
                 f"</answer>: {_HOW_TO_ANSWER[space.answer_type]}."
             )
             scene = _shuffled(puzzle.scene, rng)
-            return FreshItem(*recipe, question, space.text(puzzle.answer), scene, puzzle.evidence)
+            key, legible = space.text(puzzle.answer), task.legible_width(difficulty)
+            return FreshItem(
+                *recipe, question, key, scene, puzzle.evidence, min(legible, scene.width)
+            )
     raise RuntimeError(f"No legible layout in {MAX_ATTEMPTS} attempts for {recipe}.")
 
 

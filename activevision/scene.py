@@ -4,9 +4,9 @@ Units are pixels, with the origin at the top left corner and y pointing down.
 """
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
-from typing import TypeAlias, TypeVar
+from typing import Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +69,10 @@ class _Figure:
             elif field.name in ("colour", "plate") and value is not None:
                 value = tuple(int(channel) for channel in value)
             object.__setattr__(self, field.name, value)
+
+    def scaled(self, factor: float) -> Self:
+        lengths = vars(self).keys() & {"points", "centre", "radius", "width", "size"}
+        return replace(self, **{name: np.multiply(getattr(self, name), factor) for name in lengths})
 
     def key(self) -> bytes:
         values = [getattr(self, field.name) for field in fields(self)]
@@ -149,6 +153,14 @@ class Scene:
     def select(self, kind: type[S], role: Role | None = None) -> list[S]:
         """The shapes of one type, and of one role if it is given."""
         return [s for s in self.shapes if isinstance(s, kind) and role in (None, s.role)]
+
+    def at_width(self, width: int) -> "Scene":
+        """The same scene with every length scaled, so that it is this wide."""
+        if width == self.width:
+            return self
+        factor = width / self.width
+        shapes = tuple(shape.scaled(factor) for shape in self.shapes)
+        return Scene(self.ground, shapes, width, round(factor * self.height))
 
     def digest(self) -> str:
         digest = hashlib.sha256(f"{self.ground} {self.width} {self.height}".encode())

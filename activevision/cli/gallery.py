@@ -12,7 +12,6 @@ from activevision.styles.scaffold import draw_over
 from vqa_harness.system.files import write_bytes, write_text
 from vqa_harness.system.prefetch import prefetch
 
-PICTURE_SIZE_PX = (768, 512)
 WEBP_QUALITY = 62
 
 
@@ -43,7 +42,7 @@ def _section(out: Path, task: str, seed: int, difficulty: int) -> str:
     }
     for kind, image in pictures.items():
         buffer = io.BytesIO()
-        small = image.resize(PICTURE_SIZE_PX, Image.Resampling.LANCZOS)
+        small = image.resize((image.width // 2, image.height // 2), Image.Resampling.LANCZOS)
         small.save(buffer, "WEBP", quality=WEBP_QUALITY)
         write_bytes(out / "gallery" / f"{task}-{kind}.webp", buffer.getvalue())
     quoted = "\n".join(

@@ -83,6 +83,14 @@ class Record:
     def difficulty(self) -> int:
         return self.recipe.difficulty if self.recipe else PUBLISHED_DIFFICULTY
 
+    @property
+    def legible_width(self) -> int | None:
+        """The least width at which the picture can be solved. None if no generator declares it."""
+        if isinstance(self.picture, FreshItem):
+            return self.picture.legible_width
+        task = find_task(self.task) if self.recipe else None
+        return task.legible_width(self.difficulty) if task else None
+
     def image(self) -> Image.Image:
         if isinstance(self.picture, RowError):
             raise self.picture

@@ -10,13 +10,13 @@ from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.system import lazy
 
 
-def _material(scene: Scene) -> Image.Image:
+def _material(scene: Scene, width: int | None) -> Image.Image:
     # Imported when used, because it needs SciPy.
-    picture: Image.Image = lazy.load(f"{__name__}.material").paint(scene)
+    picture: Image.Image = lazy.load(f"{__name__}.material").paint(scene, width=width)
     return picture
 
 
-STYLES: dict[str, Callable[[Scene], Image.Image]] = {
+STYLES: dict[str, Callable[[Scene, int | None], Image.Image]] = {
     "material": _material,
     "scaffold": scaffold.paint,
 }
@@ -34,5 +34,5 @@ def check_style(style: str) -> str:
     return style
 
 
-def render(scene: Scene, style: str) -> Image.Image:
-    return STYLES[check_style(style)](scene)
+def render(scene: Scene, style: str, width: int | None = None) -> Image.Image:
+    return STYLES[check_style(style)](scene, width)

@@ -16,7 +16,8 @@ PLATE_EDGE_PX = 1.5
 MAX_MITRED_TURN_RAD = 0.5
 
 
-def paint(scene: Scene) -> Image.Image:
+def paint(scene: Scene, width: int | None = None) -> Image.Image:
+    scene = scene.at_width(width or scene.width)
     return _draw(Image.new("RGB", (scene.width, scene.height), WHITE), scene.shapes)
 
 

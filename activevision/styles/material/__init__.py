@@ -3,7 +3,9 @@
 The ground and then each role's material write colour and height, and one pass lights the result.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 from numpy.random import Generator
@@ -14,7 +16,7 @@ from activevision.styles.material.annotations import annotate
 from activevision.styles.material.colours import base_colours, is_dark
 from activevision.styles.material.coverage import Coverage, of_lines, of_solids
 from activevision.styles.material.fields import lay_fields
-from activevision.styles.material.grounds import GROUNDS, planks
+from activevision.styles.material.grounds import GROUNDS, planks, scaled_ground
 from activevision.styles.material.lighting import light
 from activevision.styles.material.noise import Floats
 from activevision.styles.material.surface import Surface
@@ -23,19 +25,33 @@ from activevision.styles.material.things import MATERIALS
 # How uneven the light is on paper, which shows shade most, and where colours must be compared.
 PAPER_DAPPLE = 0.75
 COMPARED_DAPPLE = 0.45
+# Painting takes some 50 bytes a pixel, so threads paint pictures above this size one at a time.
+MAX_PARALLEL_PIXELS = 8_000_000
+
+_large_picture = threading.Lock()
 
 
-def paint(scene: Scene, texture_seed: int = 0) -> Image.Image:
-    """The same scene and `texture_seed` give the same picture. Another seed moves no outline."""
+def paint(scene: Scene, texture_seed: int = 0, width: int | None = None) -> Image.Image:
+    """The same scene and `texture_seed` give the same picture. Another seed moves no outline.
+
+    With a `width`, the scene is scaled first, and its ground with it.
+    """
     rng = np.random.default_rng([int(scene.digest(), 16), texture_seed])
+    scaled = scene.at_width(width or scene.width)
+    with _large_picture if scaled.width * scaled.height > MAX_PARALLEL_PIXELS else nullcontext():
+        return _paint(rng, scaled, scaled.width / scene.width)
+
+
+def _paint(rng: Generator, scene: Scene, scale: float) -> Image.Image:
     roles = {shape.role for shape in scene.shapes}
     only_rope = roles <= {Role.ROPE, Role.MARKER, Role.LABEL}
     ground = planks if scene.ground is Ground.WOOD and only_rope else GROUNDS[scene.ground]
-    surface = ground(rng, (scene.height, scene.width))
+    size = (scene.height, scene.width)
+    surface = ground(rng, size) if scale == 1 else scaled_ground(rng, ground, size, scale)
     dark_ground = is_dark(_mean_colour(surface))
     fields: list[Shape] = [s for s in scene.shapes if s.role is Role.FIELD and not _is_flat(s)]
     if fields:
-        lay_fields(rng, surface, scene.ground, fields)
+        lay_fields(rng, surface, scene.ground, fields, scale)
     beneath = _mean_colour(surface)
     for role, material in MATERIALS.items():
         for shapes, at in _layers(rng, scene, role, material.woven):

@@ -6,7 +6,7 @@ from PIL import Image
 from scipy import ndimage
 
 from activevision.styles.material.noise import Floats, Size, heap, resized, sheet, step, swell
-from activevision.styles.material.surface import Surface
+from activevision.styles.material.surface import Surface, strips
 
 SUN_ELEVATION_RAD = 0.8
 # The share of the light that comes from the whole sky, whatever the slope.
@@ -24,22 +24,23 @@ def light(rng: Generator, surface: Surface, dapple: float) -> Image.Image:
     """`dapple` runs from 0, for even light, to 1."""
     size = surface.relief.shape
     side = int(rng.choice((-1, 1)))
-    shade = _slopes(surface.relief, side)
-    shade *= _shadows(surface.height, side)
-    sun = _sun(rng, size)
-    bands = []
-    for albedo, sunlit, shaded in zip(surface.albedo, SUNLIT, SHADED, strict=True):
-        band = sun * (dapple * (sunlit - shaded))
-        band += 1 + dapple * (shaded - 1)
-        band *= shade
-        band *= albedo
-        bands.append(Image.fromarray(np.clip(band, 0, 255, out=band).astype(np.uint8)))
-    return Image.merge("RGB", bands)
+    padded, shadow_tops = np.pad(surface.relief, 1, mode="edge"), _shadow_tops(surface.height, side)
+    sun, bands = _sun(rng, size), np.empty((3, *size), np.uint8)
+    for rows in strips(size):
+        shade = _slopes(padded[rows.start : rows.stop + 2], side)
+        depth = np.maximum(shadow_tops[rows] - surface.height[rows], 0)
+        shade *= 1 - SHADOW_DEPTH * np.tanh(depth / 2.2)
+        for channel, (sunlit, shaded) in enumerate(zip(SUNLIT, SHADED, strict=True)):
+            band = sun[rows] * (dapple * (sunlit - shaded))
+            band += 1 + dapple * (shaded - 1)
+            band *= shade
+            band *= surface.albedo[channel, rows]
+            bands[channel, rows] = np.clip(band, 0, 255, out=band)
+    return Image.merge("RGB", [Image.fromarray(band) for band in bands])
 
 
-def _slopes(relief: Floats, side: int) -> Floats:
+def _slopes(padded: Floats, side: int) -> Floats:
     """Lambert's law under a sun at the top left (`side` 1) or right (-1). Level ground gets 1."""
-    padded = np.pad(relief, 1, mode="edge")
     across, down = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
     # The differences span two pixels, so the normal is (-across, -down, 2).
     facing = (side * across + down) * float(np.sqrt(0.5) / np.tan(SUN_ELEVATION_RAD)) + 2
@@ -47,8 +48,8 @@ def _slopes(relief: Floats, side: int) -> Floats:
     return np.asarray(SKY + (1 - SKY) * np.maximum(facing, 0))
 
 
-def _shadows(height: Floats, side: int) -> Floats:
-    """Cast and contact shadows. They are soft, so half the resolution is enough to find them."""
+def _shadow_tops(height: Floats, side: int) -> Floats:
+    """How high cast and contact shadows reach. They are soft, so half the resolution will do."""
     half = np.asarray(Image.fromarray(height).reduce(2))
     horizon = half[:, ::side].copy()
     for reach in (1, 2):
@@ -56,9 +57,7 @@ def _shadows(height: Floats, side: int) -> Floats:
         np.maximum(horizon[reach:, reach:], fallen, out=horizon[reach:, reach:])
     cast = ndimage.gaussian_filter(horizon[:, ::side], 1.1, truncate=2.5)
     contact = ndimage.uniform_filter(cast, 5)
-    depth = resized(0.75 * cast + 0.25 * contact, height.shape) - height
-    np.maximum(depth, 0, out=depth)
-    return 1 - SHADOW_DEPTH * np.tanh(depth / 2.2)
+    return resized(0.75 * cast + 0.25 * contact, height.shape)
 
 
 def _sun(rng: Generator, size: Size) -> Floats:
