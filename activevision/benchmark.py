@@ -11,7 +11,7 @@ import numpy as np
 from activevision.analyses import ANALYSES
 from activevision.answer_spaces import AnswerType
 from activevision.data import records
-from activevision.data.fresh import FRESH_ID
+from activevision.data.fresh import FRESH_ID, difficulty_option
 from activevision.data.records import Record, TaskFacts
 from activevision.data.selection import open_items, tasks_held
 from activevision.scoring.answers import canonical, official_match, read_answer
@@ -51,7 +51,7 @@ class ActiveVision:
             return ",".join(self.held(**selection)), selection
         implied = {
             "seed": int(fresh[0]["seed"]),
-            "difficulty": int(fresh[0]["difficulty"]),
+            "difficulty": difficulty_option(int(match["difficulty"]) for match in fresh),
             "per_task": max(int(match["index"]) for match in fresh) + 1,
         }
         return ",".join({match["task"] for match in fresh}), implied | selection

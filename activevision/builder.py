@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from activevision.benchmark import ACTIVEVISION
+from activevision.data.fresh import Difficulty
 from activevision.tasks import FAMILY_OF
 from vqa_harness.core.itemset import configs_of
 from vqa_harness.hf import builder
@@ -12,7 +13,7 @@ from vqa_harness.hf import builder
 class ActiveVisionConfig(builder.Config):
     seed: int | None = None
     per_task: int | None = None
-    difficulty: int | None = None
+    difficulty: Difficulty | None = None
     style: str | None = None
 
 

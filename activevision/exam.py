@@ -58,7 +58,7 @@ class ActiveVisionExaminer:
             return None
         seed = int(digest_of(["practice", recipe and recipe.seed]), 16) % MAX_SEED
         style = recipe.style if recipe and recipe.style in STYLES else DEFAULT_STYLE
-        return FreshPart(seed, 1, record.difficulty, style, task).record(0)
+        return FreshPart(seed, 1, (record.difficulty,), style, task).record(0)
 
 
 EXAMINER = ActiveVisionExaminer()

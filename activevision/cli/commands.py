@@ -10,9 +10,21 @@ from vqa_harness.cli import options
 from vqa_harness.cli.group import echo_json
 from vqa_harness.core.errors import InputError
 
+
+def _difficulty(text: str) -> int | str:
+    from activevision.data.fresh import difficulty_option
+
+    return difficulty_option(text)
+
+
 size_options = options.together(
-    click.option("--per-task", type=int, help="Fresh items of each task.  [default: 5]"),
-    click.option("--difficulty", type=int, help="0 to 9; 3 is the paper's.  [default: 3]"),
+    click.option("--per-task", type=int, help="Fresh items of each task and level.  [default: 5]"),
+    click.option(
+        "--difficulty",
+        type=_difficulty,
+        metavar="LEVELS",
+        help="0 to 9, or several, such as 1,3,5. The paper's is 3.  [default: 3]",
+    ),
 )
 
 

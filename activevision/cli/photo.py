@@ -9,13 +9,17 @@ import click
 
 from vqa_harness.cli import options
 from vqa_harness.cli.group import INCOMPLETE, echo_json
-from vqa_harness.core.errors import some
+from vqa_harness.core.errors import InputError, some
 from vqa_harness.system.console import dollars, printable
 
+DEFAULT_IMAGE_MODEL = "gpt-image-2.5-sunburst"
 DEFAULT_ATTEMPTS = 3
 DEFAULT_CONCURRENCY = 4
 
 photo_options = options.together(
+    click.option(
+        "--image-model", metavar="NAME", help=f"[default: the folder's, or {DEFAULT_IMAGE_MODEL}]"
+    ),
     click.option("--quality", type=click.Choice(["low", "medium", "high"]), help="[default: high]"),
     click.option(
         "--attempts",
@@ -37,15 +41,23 @@ def generate_photos(
 ) -> None:
     from activevision.data.selection import open_items
     from activevision.photo.job import Order, PhotoJob
-    from activevision.photo.painter import MODEL, Painter
+    from activevision.photo.painter import Painter
+    from vqa_harness.data.releases.claim import claim_on
     from vqa_harness.runs.options import ModelOptions
 
-    model = ModelOptions.parse({**given, "model": f"openai:{MODEL}"})
+    name = given["image_model"] or (claim_on(out) or {}).get("image_model", DEFAULT_IMAGE_MODEL)
+    name = name.removeprefix("openai:")
+    model = ModelOptions.parse({**given, "model": f"openai:{name}"})
     reject, restore = (" ".join(given[n]).replace(",", " ").split() for n in ("reject", "restore"))
     attempts = given["attempts"] or DEFAULT_ATTEMPTS
-    order = Order(given["quality"] or "high", attempts, given["review"], reject, restore)
+    order = Order(name, given["quality"] or "high", attempts, given["review"], reject, restore)
     job = PhotoJob(open_items(config, **recipe, style="scaffold"), out, order)
-    painter = Painter(order.quality, given["base_url"], model.connection, model.price)
+    painter = Painter(name, order.quality, given["base_url"], model.connection, model.price)
+    if model.max_cost is not None and not painter.is_priced:
+        raise InputError(
+            f"The price of {name} is unknown, so --max-cost cannot be kept. "
+            "Give --price IN,OUT in dollars a million tokens."
+        )
     result = (
         job.estimate() if given["dry_run"] else job.run(painter, model.pace(DEFAULT_CONCURRENCY))
     )

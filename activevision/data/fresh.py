@@ -1,64 +1,105 @@
 """Fresh items, as a set."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from activevision.data.records import RECIPE_COLUMNS, Recipe, Record, TaskFacts, content_digest
-from activevision.generation import MAX_SEED, generate
+from activevision.generation import MAX_SEED, FreshItem, generate
 from activevision.styles import DEFAULT_STYLE, check_style
-from activevision.task import PUBLISHED_DIFFICULTY, Task
+from activevision.task import LEVELS, PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import FAMILY_OF, get_task
 from vqa_harness.core.errors import InputError, whole_number
-from vqa_harness.core.itemset import ItemSet, NumberedIds
+from vqa_harness.core.itemset import ComputedIds, ItemSet
 from vqa_harness.system.files import digest_of
 
 DEFAULT_PER_TASK = 5
+MAX_PER_TASK = 10**9
 
 FRESH_ID = re.compile(r"(?P<task>\w+)-s(?P<seed>\d{1,19})-d(?P<difficulty>\d)-(?P<index>\d{1,6})")
+
+# One level or several: 3, [1, 3, 5] or "1,3,5".
+Difficulty: TypeAlias = int | str | Iterable[int]
+
+
+def levels_of(difficulty: Difficulty | None) -> tuple[int, ...]:
+    """The levels that a `difficulty` names, in rising order."""
+    given: list[Any] = [PUBLISHED_DIFFICULTY if difficulty is None else difficulty]
+    if isinstance(difficulty, str):
+        given = [
+            int(p) if re.fullmatch(r" *-?[0-9]{1,9} *", p) else p for p in difficulty.split(",")
+        ]
+    elif isinstance(difficulty, Iterable):
+        given = list(difficulty) or [difficulty]
+    return tuple(
+        sorted({whole_number("difficulty", each, LEVELS[0], LEVELS[-1]) for each in given})
+    )
+
+
+def difficulty_option(difficulty: Difficulty) -> int | str:
+    """The one spelling of a difficulty that a run stores: 3, or "1,3,5"."""
+    levels = levels_of(difficulty)
+    return levels[0] if len(levels) == 1 else ",".join(map(str, levels))
 
 
 @dataclass(frozen=True)
 class FreshPart:
+    """The items of one task. Its `levels` take turns, and each has `per_task` items."""
+
     seed: int
     per_task: int
-    difficulty: int
+    levels: tuple[int, ...]
     style: str
     task: Task[Any]
 
     @classmethod
-    def of(cls, recipe: Mapping[str, Any], task: str) -> "FreshPart":
+    def of(cls, recipe: Mapping[str, Any], task: Task[Any] | str) -> "FreshPart":
         """`recipe` is the identity of a set of fresh items."""
-        seed, per_task, style = recipe["seed"], recipe["per_task"], recipe["style"]
-        return cls(seed, per_task, recipe["difficulty"], style, get_task(task))
+        task = get_task(task) if isinstance(task, str) else task
+        levels = levels_of(recipe["difficulty"])
+        # Each task begins at another level, so that one item of each is a fair sample of both.
+        first = sorted(recipe["generator_versions"]).index(task.name) % len(levels)
+        turns = levels[first:] + levels[:first]
+        return cls(recipe["seed"], recipe["per_task"], turns, recipe["style"], task)
 
     @property
     def ids(self) -> Sequence[str]:
-        prefix = f"{self.task.name}-s{self.seed}-d{self.difficulty}-"
-        return NumberedIds(prefix, range(self.per_task))
+        return ComputedIds(self._id, range(self.per_task * len(self.levels)))
 
     def read(self, indices: Sequence[int]) -> Iterator[Callable[[], Record]]:
-        return (partial(self.record, index) for index in indices)
+        return (partial(self.record, position) for position in indices)
 
-    def record(self, index: int) -> Record:
-        item = generate(self.task, self.seed, index, self.difficulty)
-        recipe = Recipe(self.seed, index, self.difficulty, self.style, item.generator_version)
+    def item(self, position: int) -> FreshItem:
+        return generate(self.task, self.seed, *self._place(position))
+
+    def record(self, position: int) -> Record:
+        item = self.item(position)
+        recipe = Recipe(self.seed, item.index, item.difficulty, self.style, item.generator_version)
         # The recipe stands for the picture, whose last bits may differ between machines. No pin
         # holds an added task to its version, so its scene counts too.
         picture = repr(recipe) + ("" if item.task in FAMILY_OF else item.scene.digest())
         return Record(
-            self.ids[index],
+            self._id(position),
             item.task,
             item.question,
             item.answer,
             "generated",
             content_digest(item.task, item.question, item.answer, picture),
             item,
-            TaskFacts.of(self.task, self.difficulty),
+            TaskFacts.of(self.task, item.difficulty),
             recipe,
         )
+
+    def _place(self, position: int) -> tuple[int, int]:
+        """The index and the level of an item."""
+        index, turn = divmod(position, len(self.levels))
+        return index, self.levels[turn]
+
+    def _id(self, position: int) -> str:
+        index, level = self._place(position)
+        return f"{self.task.name}-s{self.seed}-d{level}-{index}"
 
 
 def open_fresh(
@@ -66,25 +107,21 @@ def open_fresh(
     tasks: Mapping[str, Task[Any]],
     seed: int,
     per_task: int | None = None,
-    difficulty: int | None = None,
+    difficulty: Difficulty | None = None,
     style: str | None = None,
 ) -> ItemSet[Record]:
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    per_task = whole_number(
-        "per_task", DEFAULT_PER_TASK if per_task is None else per_task, 1, 10**9
-    )
-    difficulty = PUBLISHED_DIFFICULTY if difficulty is None else difficulty
-    for task in tasks.values():
-        difficulty = task.check_difficulty(difficulty)
-    style = check_style(DEFAULT_STYLE if style is None else style)
-    identity = {
+    per_task = DEFAULT_PER_TASK if per_task is None else per_task
+    per_task = whole_number("per_task", per_task, 1, MAX_PER_TASK)
+    levels = levels_of(difficulty)
+    identity: dict[str, Any] = {
         "seed": seed,
         "per_task": per_task,
-        "difficulty": difficulty,
-        "style": style,
-        "generator_versions": {name: task.version_at(difficulty) for name, task in tasks.items()},
+        "difficulty": _one_or_list(levels),
+        "style": check_style(DEFAULT_STYLE if style is None else style),
+        "generator_versions": {name: versions_of(task, levels) for name, task in tasks.items()},
     }
-    parts = {name: FreshPart(seed, per_task, difficulty, style, tasks[name]) for name in tasks}
+    parts = {name: FreshPart.of(identity, task) for name, task in tasks.items()}
     # An edit to an added task must not find the caches and runs of its earlier form.
     if added := {name: _fingerprint(parts[name]) for name in tasks if name not in FAMILY_OF}:
         identity["added_tasks"] = added
@@ -93,15 +130,25 @@ def open_fresh(
         "generated",
         identity,
         {name: task.category for name, task in tasks.items()},
-        dict.fromkeys(tasks, per_task),
+        dict.fromkeys(tasks, per_task * len(levels)),
         parts.__getitem__,
         extra_columns=(*RECIPE_COLUMNS, "chance") if added else RECIPE_COLUMNS,
     )
 
 
+def versions_of(task: Task[Any], levels: Iterable[int]) -> int | list[int]:
+    """A task's generator versions, as the identity of a set holds them."""
+    return _one_or_list([task.version_at(task.check_difficulty(each)) for each in sorted(levels)])
+
+
+def _one_or_list(numbers: Sequence[int]) -> int | list[int]:
+    return numbers[0] if len(numbers) == 1 else list(numbers)
+
+
 def _fingerprint(part: FreshPart) -> str:
+    """Of the first item at each level."""
     try:
-        first = part.record(0)
+        firsts = [part.record(position) for position in range(len(part.levels))]
     except Exception as error:
         raise InputError(f"The task {part.task.name} cannot make an item: {error!r}") from error
-    return digest_of([first.digest, vars(first.facts)])[:16]
+    return digest_of([fact for first in firsts for fact in (first.digest, vars(first.facts))])[:16]

@@ -1,6 +1,7 @@
 """Writing fresh items as a release, shard by shard, on this machine or on a Dask cluster."""
 
 import io
+import math
 import multiprocessing
 import os
 import signal
@@ -21,8 +22,9 @@ from pathlib import Path
 from typing import Any
 
 from activevision.benchmark import ACTIVEVISION
-from activevision.data.fresh import FreshPart
+from activevision.data.fresh import FreshPart, levels_of, versions_of
 from activevision.data.records import Record, to_row
+from activevision.task import PUBLISHED_DIFFICULTY, canvas
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet
 from vqa_harness.data.releases.claim import claimed
@@ -38,6 +40,7 @@ from vqa_harness.version import VERSION
 MIN_SHARD_ITEMS = 5
 MAX_SHARD_ITEMS = 50
 SHARDS_PER_TASK = 20
+MAX_RELEASE_ITEMS = 10**7
 CONNECT_WITHIN_S = 10
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -56,7 +59,7 @@ class ShardJob:
         """The Parquet file. It comes back as bytes, so that workers need no shared disk."""
         part = FreshPart.of(self.recipe, self.shard.part)
         versions = (self.package_version, self.recipe["generator_versions"][self.shard.part])
-        if (found := (VERSION, part.task.version_at(part.difficulty))) != versions:
+        if (found := (VERSION, versions_of(part.task, part.levels))) != versions:
             raise InputError(
                 f"A worker has agentvqa and generator versions {found}, not {versions}. "
                 "Install the same version on every machine."
@@ -70,6 +73,7 @@ def write_release(
     items: ItemSet[Record], out: Path, workers: int | None = None, dask: str | None = None
 ) -> Manifest:
     """Make the shards that `out` lacks, and seal it. `items` are fresh ones."""
+    check_size(items, MAX_RELEASE_ITEMS)
     made_by = {"command": "generate", "config": items.config, **items.identity}
     jobs = list(_jobs(items))
     with claimed(out, made_by):
@@ -87,12 +91,28 @@ def write_release(
         )
 
 
+def check_size(items: ItemSet[Record], most: int) -> None:
+    if (total := sum(items.sizes.values())) > most:
+        raise InputError(
+            f"That is {total:,} items, and such a release holds at most {most:,}. "
+            "Lower --per-task, or write several releases from different seeds."
+        )
+
+
+def relative_area(items: ItemSet[Record]) -> int:
+    """How many times the usual canvas the largest picture of a fresh set is."""
+    largest = canvas(levels_of(items.identity["difficulty"])[-1])
+    return math.prod(largest) // math.prod(canvas(PUBLISHED_DIFFICULTY))
+
+
 def about(items: ItemSet[Record]) -> str:
     """What a card says of fresh items."""
     recipe = items.identity
+    *lower, highest = map(str, levels_of(recipe["difficulty"]))
+    levels = f"each of the difficulties {', '.join(lower)} and" if lower else "difficulty"
     return (
-        f"Fresh items from seed {recipe['seed']}: {recipe['per_task']} of each task, at difficulty "
-        f"{recipe['difficulty']}, in the {recipe['style']} style. Their answers come from their "
+        f"Fresh items from seed {recipe['seed']}: {recipe['per_task']} of each task, at {levels} "
+        f"{highest}, in the {recipe['style']} style. Their answers come from their "
         "geometry. They are not the paper's items, and scores on them are a separate scale."
     )
 
@@ -102,6 +122,8 @@ def _jobs(items: ItemSet[Record]) -> Iterator[ShardJob]:
     for task, family in items.groups.items():
         indices = range(items.sizes[task])
         size = min(max(len(indices) // SHARDS_PER_TASK, MIN_SHARD_ITEMS), MAX_SHARD_ITEMS)
+        # A shard travels in memory, so it holds fewer of the large pictures.
+        size = math.ceil(size / relative_area(items))
         for number, start in enumerate(indices[::size]):
             shard = Shard(task, family, number)
             yield ShardJob(shard, items.identity, indices[start : start + size], schema)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
-from activevision.data.fresh import DEFAULT_PER_TASK, open_fresh
+from activevision.data.fresh import DEFAULT_PER_TASK, Difficulty, levels_of, open_fresh
 from activevision.data.published import ITEMS_PER_TASK, PUBLISHED, Metadata, PublishedPart
 from activevision.data.records import Record, from_stored_row
 from activevision.task import Task
@@ -30,7 +30,7 @@ def open_items(
     *,
     seed: int | None = None,
     per_task: int | None = None,
-    difficulty: int | None = None,
+    difficulty: Difficulty | None = None,
     style: str | None = None,
     data_dir: str | os.PathLike[str] | None = None,
     repo: str | None = None,
@@ -43,7 +43,7 @@ def open_items(
                 "A seed makes fresh items. Use it without data_dir, repo and revision."
             )
         return open_fresh(*select_tasks(config), seed, per_task, difficulty, style)
-    if (per_task, difficulty, style) != (None, None, None):
+    if any(option is not None for option in (per_task, difficulty, style)):
         raise InputError("per_task, difficulty and style are for fresh items. Give a seed too.")
 
     config = config_text(config)
@@ -118,13 +118,16 @@ def _split(config: str) -> tuple[list[str], list[str]]:
     return published, sorted(added)
 
 
-def added_sizes(per_task: int | None = None, **selection: Any) -> dict[str, int]:
+def added_sizes(**selection: Any) -> dict[str, int]:
     """How many fresh items each installed task would give. Broken ones are warned of."""
     if selection.get("data_dir") or selection.get("repo"):
         return {}
     for fault in added_tasks().faults.values():
         logger.warning("%s", fault)
-    return dict.fromkeys(added_tasks().installed, per_task or DEFAULT_PER_TASK)
+    size = (selection.get("per_task") or DEFAULT_PER_TASK) * len(
+        levels_of(selection.get("difficulty"))
+    )
+    return dict.fromkeys(added_tasks().installed, size)
 
 
 def tasks_held(**selection: Any) -> dict[str, tuple[str, int]]:

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from activevision.benchmark import ACTIVEVISION
-from activevision.data.fresh import FreshPart
+from activevision.data.fresh import FreshPart, levels_of
 from activevision.data.records import Record, content_digest, features, to_row
-from activevision.data.release import MAX_SHARD_ITEMS, about
-from activevision.generation import FreshItem, generate
+from activevision.data.release import MAX_SHARD_ITEMS, about, check_size, relative_area
+from activevision.generation import FreshItem
 from activevision.photo.album import Album
 from activevision.photo.check import compare
-from activevision.photo.painter import MODEL, ROUGH_COSTS, Painter, Painting, prompt_for
+from activevision.photo.painter import Painter, Painting, check_level, prompt_for
 from activevision.photo.sheet import finished, write_sheet
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.itemset import ItemSet
@@ -29,6 +29,11 @@ from vqa_harness.models.dispatch import CallLimits, Outcome, dispatch
 from vqa_harness.system.console import dollars, progress
 from vqa_harness.system.prefetch import prefetch
 
+MAX_ITEMS = 100_000
+# Rough dollars for a picture of the usual size, as resellers report them for gpt-image-2. Only
+# the reply tells the real cost.
+ROUGH_COSTS = {"low": 0.02, "medium": 0.07, "high": 0.19}
+
 logger = logging.getLogger(__name__)
 
 
@@ -36,6 +41,7 @@ logger = logging.getLogger(__name__)
 class Order:
     """`attempts` bounds the pictures of one item. With `review`, the release is left unsealed."""
 
+    model: str
     quality: str
     attempts: int
     review: bool
@@ -46,6 +52,8 @@ class Order:
 class PhotoJob:
     def __init__(self, items: ItemSet[Record], out: Path, order: Order) -> None:
         """`items` are the scaffolds."""
+        check_size(items, MAX_ITEMS)
+        check_level(levels_of(items.identity["difficulty"])[-1])
         self._items = replace(items, identity={**items.identity, "style": "photo"})
         self._out, self._order = out, order
         self._parts = [FreshPart.of(self._items.identity, task) for task in items.groups]
@@ -54,7 +62,7 @@ class PhotoJob:
             "command": "generate",
             "config": items.config,
             **self._items.identity,
-            "image_model": MODEL,
+            "image_model": order.model,
             "quality": order.quality,
         }
         if unknown := [i for i in (*order.reject, *order.restore) if i not in self._places]:
@@ -65,7 +73,7 @@ class PhotoJob:
         check_claim(self._out, self._made_by)
         album, most = Album(self._out), self._order.attempts
         pending = self._pending(album)
-        each = ROUGH_COSTS[self._order.quality]
+        each = ROUGH_COSTS[self._order.quality] * relative_area(self._items)
         return {
             "dry_run": True,
             "items": len(pending),
@@ -112,8 +120,8 @@ class PhotoJob:
         }
 
     def _item(self, item_id: str) -> FreshItem:
-        part, index = self._places[item_id]
-        return generate(part.task, part.seed, index, part.difficulty)
+        part, position = self._places[item_id]
+        return part.item(position)
 
     def _pending(self, album: Album) -> list[str]:
         return [i for i in self._places if album.histories[i].wants_picture(self._order.attempts)]
@@ -162,8 +170,8 @@ class PhotoJob:
 
     def _seal(self, album: Album, states: Mapping[str, str]) -> None:
         def row(item_id: str) -> dict[str, Any]:
-            part, index = self._places[item_id]
-            record, history = part.record(index), album.histories[item_id]
+            part, position = self._places[item_id]
+            record, history = part.record(position), album.histories[item_id]
             data = pictures.encode(finished(album, item_id, self._item(item_id)), "png").data
             check = {"passed": True, "pictures": history.pictures, "earlier": history.faults[:-1]}
             digest = content_digest(record.task, record.question, record.answer, data)
@@ -182,9 +190,10 @@ class PhotoJob:
                 )
         counts = Counter(states.values())
         text = (
-            f"{about(self._items)}\n\n`{MODEL}` repainted the pictures, and an automatic check "
-            f"compared each with its scene. Of {len(states)} items, {counts['passed']} passed and "
-            f"are here, {counts['failed']} failed the check every time, {counts['refused']} were "
-            f"refused by the service, and its maker rejected {counts['rejected']}."
+            f"{about(self._items)}\n\n`{self._order.model}` repainted the pictures, and an "
+            f"automatic check compared each with its scene. Of {len(states)} items, "
+            f"{counts['passed']} passed and are here, {counts['failed']} failed the check every "
+            f"time, {counts['refused']} were refused by the service, and its maker rejected "
+            f"{counts['rejected']}."
         )
         seal(ACTIVEVISION, self._out, shards, origin="generated", made_by=self._made_by, about=text)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from activevision.generation import FreshItem
+from activevision.task import canvas
 from activevision.tasks import get_task
-from vqa_harness.core.errors import FatalError
+from vqa_harness.core.errors import FatalError, InputError
 from vqa_harness.core.usage import Usage
 from vqa_harness.media import pictures
 from vqa_harness.models import faults
@@ -15,15 +16,13 @@ from vqa_harness.models.base import Connection, ModelSettings
 from vqa_harness.models.endpoint import endpoint_of
 from vqa_harness.models.prices import Price, cost_of
 from vqa_harness.models.providers.openai.model import openai_client
+from vqa_harness.system.extras import require
 
 if TYPE_CHECKING:
     import openai
 
-MODEL = "gpt-image-2"
-# Its listed prices, in dollars a million tokens.
-TEXT_PRICE, IMAGE_PRICE, OUTPUT_PRICE = 5.0, 8.0, 30.0
-# Rough dollars a picture, as resellers report them. Only the reply tells the real cost.
-ROUGH_COSTS = {"low": 0.02, "medium": 0.07, "high": 0.19}
+# The largest picture that the API makes.
+MAX_SIDE_PX, MAX_PIXELS = 3840, 8_294_400
 
 _KEEP = (
     "The picture is the key to a puzzle, so its geometry must survive exactly. Keep the framing, "
@@ -41,6 +40,15 @@ class Painting:
     cost: float | None
 
 
+def check_level(difficulty: int) -> None:
+    width, height = canvas(difficulty)
+    if max(width, height) > MAX_SIDE_PX or width * height > MAX_PIXELS:
+        raise InputError(
+            f"Pictures of difficulty {difficulty} are {width}×{height}, which is more than an "
+            "image model makes. Use a lower difficulty, or --style material."
+        )
+
+
 def prompt_for(task: str) -> str:
     wanted = get_task(task).photo
     return f"Repaint this diagram as a sharp, realistic photograph. {wanted}\n\n{_KEEP}"
@@ -48,12 +56,21 @@ def prompt_for(task: str) -> str:
 
 class Painter:
     def __init__(
-        self, quality: str, base_url: str | None, connection: Connection, price: Price | None
+        self,
+        model: str,
+        quality: str,
+        base_url: str | None,
+        connection: Connection,
+        price: Price | None,
     ) -> None:
-        self._settings = ModelSettings(f"openai:{MODEL}", base_url)
+        self._settings = ModelSettings(f"openai:{model}", base_url)
         self._endpoint = endpoint_of(self._settings, connection)
         self._quality, self._price = quality, price
         self._client: openai.OpenAI | None = None
+
+    @property
+    def is_priced(self) -> bool:
+        return self._cost({"input_tokens": 1, "output_tokens": 1}) is not None
 
     def start(self) -> None:
         self._client = self._client or openai_client(self._endpoint)
@@ -74,7 +91,7 @@ class Painter:
         }
         try:
             response = self._client.images.with_raw_response.edit(
-                model=MODEL,
+                model=self._settings.name,
                 image=("scaffold.png", scaffold.data, scaffold.mime),
                 prompt=prompt_for(item.task),
                 **settings,
@@ -102,4 +119,14 @@ class Painter:
             return None
         if self._price:
             return cost_of(self._settings, Usage(sent, made), self._price)
-        return (text * TEXT_PRICE + (sent - text) * IMAGE_PRICE + made * OUTPUT_PRICE) / 1e6
+        require("openai", "genai_prices")
+        import genai_prices
+
+        tokens = genai_prices.Usage(
+            input_tokens=sent, input_image_tokens=max(sent - text, 0), output_tokens=made
+        )
+        try:
+            listed = genai_prices.calc_price(tokens, self._settings.name, provider_id="openai")
+        except LookupError:
+            return None
+        return float(listed.total_price)

@@ -38,10 +38,10 @@ class Part(Protocol[R_co]):
 
 
 @dataclass(frozen=True)
-class NumberedIds(Sequence[str]):
-    """Ids that differ only in their last number, however many, in no memory."""
+class ComputedIds(Sequence[str]):
+    """Ids that follow from their numbers, however many, in no memory."""
 
-    prefix: str
+    id_of: Callable[[int], str]
     numbers: range
 
     def __len__(self) -> int:
@@ -55,8 +55,8 @@ class NumberedIds(Sequence[str]):
 
     def __getitem__(self, index: int | slice) -> str | Sequence[str]:
         if isinstance(index, slice):
-            return NumberedIds(self.prefix, self.numbers[index])
-        return f"{self.prefix}{self.numbers[index]}"
+            return ComputedIds(self.id_of, self.numbers[index])
+        return self.id_of(self.numbers[index])
 
 
 @dataclass(frozen=True)

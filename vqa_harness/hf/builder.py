@@ -96,14 +96,28 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
     def _generate_examples(
         self, names: Sequence[str], streaming: bool
     ) -> Iterator[tuple[str, dict[str, Any]]]:
+        # A stream of items from a seed may be cut anywhere, and is to be a fair sample there.
+        loads_of = self._dealt if streaming and "seed" in self._items.identity else self._in_order
         for name in names:
-            part = self._items.part(name)
-            loads = zip(part.ids, part.read(range(len(part.ids))), strict=True)
-            work = (partial(self._row, item_id, load, streaming) for item_id, load in loads)
+            work = (
+                partial(self._row, item_id, load, streaming) for item_id, load in loads_of(name)
+            )
             # A stream must not fetch or paint what its reader may never reach.
             for index, row in enumerate((call() for call in work) if streaming else prefetch(work)):
                 if row:
                     yield f"{name}/{index}", row
+
+    def _in_order(self, name: str) -> Iterator[tuple[str, Callable[[], Any]]]:
+        part = self._items.part(name)
+        return zip(part.ids, part.read(range(len(part.ids))), strict=True)
+
+    def _dealt(self, name: str) -> Iterator[tuple[str, Callable[[], Any]]]:
+        """Parts of one size take turns, and each names an equal stretch of that sequence."""
+        parts = [self._items.part(each) for each in self._items.groups]
+        size, number = self._items.sizes[name], list(self._items.groups).index(name)
+        for position in range(number * size, (number + 1) * size):
+            index, turn = divmod(position, len(parts))
+            yield parts[turn].ids[index], next(parts[turn].read([index]))
 
     def _row(self, item_id: str, load: Callable[[], Any], streaming: bool) -> dict[str, Any] | None:
         try:

@@ -1,9 +1,14 @@
 """Loading by name. CI also runs these on the oldest supported `datasets`."""
 
+from collections import Counter
+from itertools import product
+
 import datasets
+import numpy as np
 import pytest
 
 import activevision
+from activevision.data.selection import open_items
 from tests.support.commands import invoke
 from tests.support.copies import (
     ACTIVEVISION_COMMIT,
@@ -101,6 +106,60 @@ def test_a_stream_makes_only_what_is_read(monkeypatch):
     assert len(made) == 1
 
 
+def test_several_difficulties_give_each_levels_own_items():
+    options = {"seed": 7, "per_task": 2, "style": "scaffold"}
+    both = load("arrow_chain_following", difficulty=[2, 1], **options)
+    apart = [row for d in (1, 2) for row in load("arrow_chain_following", difficulty=d, **options)]
+    assert sorted(both, key=lambda row: row["id"]) == apart
+
+
+@pytest.mark.parametrize(
+    ("spellings", "stored", "versions"),
+    [
+        ([3, "3", [3], (3, 3), None], 3, 1),
+        (
+            ["1,3,5", " 5, 1,3", [5, 3, 1], range(1, 6, 2), np.array([1, 3, 5])],
+            [1, 3, 5],
+            [1, 1, 1],
+        ),
+    ],
+)
+def test_a_set_has_one_identity_however_its_difficulty_is_spelled(spellings, stored, versions):
+    for spelling in spellings:
+        assert open_items("region_counting", seed=1, difficulty=spelling).identity == {
+            "seed": 1,
+            "per_task": 5,
+            "difficulty": stored,
+            "style": "material",
+            "generator_versions": {"region_counting": versions},
+        }
+
+
+def test_a_stream_deals_the_tasks_and_levels_in_turn(monkeypatch):
+    monkeypatch.setattr(
+        "activevision.data.fresh.FreshPart.record", lambda part, position: part.ids[position]
+    )
+    monkeypatch.setattr("activevision.data.records.to_row", lambda id: {"id": id})
+
+    def dealt(per_task):
+        stream = load("all", seed=0, per_task=per_task, difficulty="1,3,5", streaming=True)
+        assert stream.num_shards == 17
+        return stream.select_columns("id")
+
+    ids = [row["id"] for row in dealt(10**8).take(51)]
+    tasks, _, levels, _ = zip(*(item_id.split("-") for item_id in ids), strict=True)
+    assert tasks == tuple(activevision.TASKS) * 3
+    assert sorted(Counter(levels[:17]).values()) == [5, 6, 6]
+    assert len(set(ids)) == 51 and all(item_id.endswith("-0") for item_id in ids)
+
+    whole = [row["id"] for row in dealt(2)]
+    assert whole[:51] == ids
+    assert sorted(whole) == sorted(
+        f"{task}-s0-d{level}-{index}"
+        for task, level, index in product(activevision.TASKS, (1, 3, 5), (0, 1))
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -108,6 +167,11 @@ def test_a_stream_makes_only_what_is_read(monkeypatch):
         ({"seed": -1}, "seed must be a whole number"),
         ({"seed": 1, "per_task": 0}, "per_task must be"),
         ({"seed": 1, "difficulty": 10}, "difficulty must be"),
+        ({"seed": 1, "difficulty": "1,,3"}, "difficulty must be .*, not ''"),
+        ({"seed": 1, "difficulty": "1-3"}, "difficulty must be .*, not '1-3'"),
+        ({"seed": 1, "difficulty": [1, 2.5]}, "difficulty must be .*, not 2.5"),
+        ({"seed": 1, "difficulty": []}, r"difficulty must be .*, not \[\]"),
+        ({"seed": 1, "per_task": 10**9 + 1}, "per_task must be .* to 1000000000"),
         ({"seed": 1, "style": "photo"}, "activevision generate"),
         ({"seed": 1, "data_dir": "."}, "without data_dir"),
     ],

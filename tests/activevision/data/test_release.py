@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 import activevision
+from activevision.data.release import _jobs
+from activevision.data.selection import open_items
 from tests.support.commands import invoke, python
 
 RECIPE = {"seed": 4, "per_task": 7, "difficulty": 1, "style": "scaffold"}
@@ -33,6 +35,44 @@ def test_a_release_holds_the_seeds_items_and_resumes(tmp_path):
 
     refused = invoke("activevision", "generate", TASK, "--out", tmp_path, *FLAGS, "--seed=5")
     assert (refused.exit_code, "seed is 4 there and 5 here" in refused.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_release_holds_several_levels_and_the_largest_pictures(tmp_path):
+    task = "stroke_match_counting"
+    generated(tmp_path, "--per-task=1", "--difficulty=9,0", "--style=material", config=task)
+    rows = activevision.load_dataset(data_dir=tmp_path, split="test")
+    sizes = {row["difficulty"]: row["image"].size for row in rows}
+    assert sizes == {0: (1536, 1024), 9: (4608, 3072)}
+    assert "at each of the difficulties 0 and 9" in (tmp_path / "README.md").read_text()
+    for record in open_items(data_dir=tmp_path).records():
+        assert record.legible_width == activevision.TASKS[task].legible_width(record.difficulty)
+        assert record.fresh_item().answer == record.answer
+
+
+@pytest.mark.parametrize(("difficulty", "most"), [(5, 50), (8, 13), ("1,9", 6)])
+def test_a_shard_holds_fewer_of_the_large_pictures(difficulty, most):
+    items = open_items("stroke_match_counting", seed=1, per_task=2000, difficulty=difficulty)
+    shards = [job.indices for job in _jobs(items)]
+    assert max(map(len, shards)) == most
+    assert [index for shard in shards for index in shard] == list(range(*items.sizes.values()))
+
+
+def test_a_release_of_too_many_items_is_refused_at_once(tmp_path):
+    result = invoke(
+        "activevision", "generate", "--seed=1", "--per-task=10000000", "--out", tmp_path
+    )
+    assert (result.exit_code, "at most 10,000,000" in result.stderr) == (2, True)
+
+
+def test_the_ids_of_several_levels_are_scored_as_one_run(tmp_path):
+    task, file = "arrow_chain_following", tmp_path / "replies.jsonl"
+    replies = {3: "<answer>Z</answer>", 1: activevision.generate(task, 4, 0, 1).answer}
+    lines = [json.dumps({"id": f"{task}-s4-d{d}-0", "reply": text}) for d, text in replies.items()]
+    file.write_text("\n".join(lines))
+    options = ["--style=scaffold", "--out", tmp_path / "run", "--json"]
+    summary = json.loads(invoke("activevision", "score", file, *options).stdout)
+    assert (summary["score"], summary["n"], summary["complete"]) == (0.5, 2, True)
 
 
 @pytest.mark.slow

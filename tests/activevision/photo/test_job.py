@@ -93,7 +93,7 @@ def test_faults_end_as_documented_and_nothing_is_paid_twice(items, photos, tmp_p
         "image/png",
         {"model", "prompt", "size", "quality"},
     )
-    assert (fields["model"], fields["size"]) == (b"gpt-image-2", b"1536x1024")
+    assert (fields["model"], fields["size"]) == (b"gpt-image-2.5-sunburst", b"1536x1024")
     (row,) = activevision.load_dataset(data_dir=tmp_path, split="test")
     assert (row["style"], row["answer"], row["origin"]) == ("photo", items[0].answer, "generated")
     assert json.loads(row["check"])["earlier"] == [["its size is 1024×1024, not 1536×1024"]]
@@ -106,6 +106,36 @@ def test_a_dry_run_and_a_spent_budget_send_nothing(items, tmp_path):
     assert (requests, (tmp_path / "a").exists(), plan["items"]) == ([], False, 3)
     assert plan["cost_high"] == pytest.approx(3 * plan["cost_low"])
     assert (status, result["waiting"], result["sealed"]) == (1, 3, False)
+
+
+def test_the_image_model_is_recorded_and_stays_the_folders(items, photos, tmp_path):
+    with image_server(items, lambda index, _: photos[index]) as (url, requests):
+        _, first = generated(tmp_path, url, "--per-task=1", "--image-model=unlisted")
+        assert generated(tmp_path, url, "--per-task=1")[1] == first
+        for option, message in (
+            ("--image-model=gpt-image-2", "image_model is 'unlisted' there"),
+            ("--max-cost=5", "The price of unlisted is unknown"),
+        ):
+            refused = invoke("activevision", *command(tmp_path, url, "--per-task=1", option))
+            assert (refused.exit_code, message in refused.stderr) == (2, True)
+    assert [request[3]["model"] for request in requests] == [b"unlisted"]
+    assert (first["sealed"], first["cost"]) == (True, None)
+    made_by = json.loads((tmp_path / "release.json").read_text())["made_by"]
+    assert made_by["image_model"] == "unlisted"
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--difficulty=1,9", "difficulty 9 are 4608×3072"),
+        ("--per-task=10000000", "at most 100,000"),
+    ],
+)
+def test_what_cannot_be_photographed_is_refused_before_paying(items, tmp_path, option, message):
+    with image_server(items, None) as (url, requests):
+        refused = invoke("activevision", *command(tmp_path / "out", url, option))
+    assert (refused.exit_code, message in refused.stderr) == (2, True)
+    assert (requests, (tmp_path / "out").exists()) == ([], False)
 
 
 def test_photo_options_are_refused_for_other_styles(tmp_path):

@@ -29,15 +29,20 @@ def claimed(out: Path, made_by: Mapping[str, Any]) -> Iterator[None]:
             (out / UNFINISHED).unlink()
 
 
-def check_claim(out: Path, made_by: Mapping[str, Any]) -> None:
+def claim_on(out: Path) -> Mapping[str, Any] | None:
+    """The settings of the job that began or sealed a folder. None if the folder is free."""
     if (out / MANIFEST).is_file():
-        earlier = read_json(out / MANIFEST).get("made_by", {})
-    elif not is_taken(out):
+        return dict(read_json(out / MANIFEST).get("made_by", {}))
+    if not is_taken(out):
+        return None
+    if (out / UNFINISHED).is_file():
+        return dict(read_json(out / UNFINISHED))
+    raise InputError(f"{out} already holds something else. Choose an empty folder.")
+
+
+def check_claim(out: Path, made_by: Mapping[str, Any]) -> None:
+    if (earlier := claim_on(out)) is None:
         return
-    elif (out / UNFINISHED).is_file():
-        earlier = read_json(out / UNFINISHED)
-    else:
-        raise InputError(f"{out} already holds something else. Choose an empty folder.")
     wanted = json.loads(json.dumps(made_by))
     if changed := [name for name in {**earlier, **wanted} if earlier.get(name) != wanted.get(name)]:
         name = changed[0]
