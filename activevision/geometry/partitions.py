@@ -2,6 +2,7 @@
 
 Many small cells are grouped into regions, and cells change sides until the borders are as long as
 wanted: a few regions then interlock, and many are compact. The borders are rounded and warped.
+Or the cells are grouped into corridors, which wind through the picture like those of a maze.
 """
 
 from collections import defaultdict
@@ -10,13 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from numpy.random import Generator
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csr_array
-from scipy.spatial import Voronoi
 
 from activevision.geometry.complex_plane import as_complex, as_points
+from activevision.geometry.meshes import SEED_SPACING, Mesh, even_mesh, voronoi_mesh
 from activevision.geometry.scatter import scatter
 from activevision.geometry.splines import resample
 from activevision.geometry.tangles import STEP_PX, Indices
+from activevision.geometry.territories import joining_links, long_territories
 from activevision.scene import HEIGHT_PX, WIDTH_PX, Points
 
 # A disc this wide can roll through every region, and comes this near to each of its corners.
@@ -27,7 +30,6 @@ MIN_CELLS_PER_REGION = 2
 BORDER_TOLERANCE = 0.015
 MAX_SWAPS_PER_CELL = 30
 # In widths of a cell.
-SEED_SPACING = 0.7
 ROUNDING = 0.19
 WARP_WAVE = 3.0
 WARP_SWING = 0.11
@@ -45,11 +47,12 @@ class Partition:
 
 
 @dataclass(frozen=True)
-class _Mesh:
-    """Walls between cells: the two cells and the two ends of each."""
+class Corridors:
+    """All borders, those of them that divide two regions, and an open place in each region."""
 
-    cells: Indices
-    ends: Points
+    borders: list[Points]
+    dividing: list[Points]
+    hearts: list[Points]
 
 
 def partition(rng: Generator, regions: int, cells: int, border_px: float) -> Partition | None:
@@ -60,15 +63,12 @@ def partition(rng: Generator, regions: int, cells: int, border_px: float) -> Par
     )
     if seeds is None:
         return None
-    mesh = _mesh(seeds)
+    mesh = voronoi_mesh(seeds, _SIZE)
     groups = _group(rng, mesh, regions, border_px)
     if groups is None:
         return None
     walls = mesh.ends[groups[mesh.cells[:, 0]] != groups[mesh.cells[:, 1]]]
-    chains = shapely.get_parts(
-        shapely.normalize(shapely.line_merge(shapely.multilinestrings(walls)))
-    )
-    rounded = _rounded([shapely.get_coordinates(chain) for chain in chains], ROUNDING * cell_px)
+    rounded = _rounded(walls, ROUNDING * cell_px, _SIZE)
     borders = [np.round(resample(line, STEP_PX), 2) for line in _warped(rng, rounded, cell_px)]
     if min(np.hypot(*(line[0] - line[-1])) for line in borders) < MIN_JUNCTION_SPACING_PX:
         return None
@@ -80,31 +80,53 @@ def partition(rng: Generator, regions: int, cells: int, border_px: float) -> Par
     return Partition([faces[index] for index in rng.permutation(regions)], borders)
 
 
+def corridors(
+    rng: Generator, regions: int, size: Points, cell_px: float, count: int, openings: int
+) -> Corridors | None:
+    """`count` long corridors, joined into fewer regions by so many openings in their walls.
+
+    None if a passage is too narrow.
+    """
+    mesh = even_mesh(rng, size, cell_px)
+    if mesh is None:
+        return None
+    order = rng.permutation(len(mesh.cells))
+    land = long_territories(rng, mesh.seeds, mesh.cells[order].tolist(), count)
+    if land is None:
+        return None
+    sides = np.array([land.group_of[cell] for cell in range(len(mesh.seeds))])[mesh.cells[order]]
+    opened = joining_links(rng, sides, count - regions)
+    joined = DisjointSet(range(count))
+    for pair in sides[opened].tolist():
+        joined.merge(*pair)
+    # Openings that join nothing new keep the number of openings from telling the answer.
+    shut = np.delete(np.arange(len(order)), [*land.forest, *opened]).tolist()
+    opened += [wall for wall in shut if joined.connected(*sides[wall])][: openings - len(opened)]
+    walls = mesh.ends[np.delete(order, [*land.forest, *opened])]
+    # A wall that meets no other would shrink to a speck.
+    _, corners, uses = np.unique(walls @ [1, 1j], return_inverse=True, return_counts=True)
+    attached = uses[corners].reshape(-1, 2).max(axis=1) > 1
+    rounded = _rounded(walls[attached], ROUNDING * cell_px, size)
+    borders = [np.round(resample(line, STEP_PX), 2) for line in rounded]
+
+    lines = shapely.simplify([shapely.LineString(border) for border in borders], 0.5)
+    verges = shapely.union_all(shapely.buffer(lines, MIN_REGION_WIDTH_PX / 2, quad_segs=3))
+    cores = shapely.get_parts(shapely.box(0, 0, *size).difference(verges))
+    if len(cores) != regions:
+        return None
+    middles = shapely.points([border[len(border) // 2] for border in borders])
+    beside = shapely.STRtree(middles).query(cores, "dwithin", 0.75 * MIN_REGION_WIDTH_PX)[1]
+    dividing = [borders[index] for index in np.flatnonzero(np.bincount(beside) > 1)]
+    return Corridors(borders, dividing, [heart(core)[0] for core in cores])
+
+
 def heart(area: shapely.Geometry) -> tuple[Points, float]:
     """The point of an area that is farthest from its outline, and how far that is."""
     centre, rim = shapely.get_coordinates(shapely.maximum_inscribed_circle(np.array([area]), 2.0))
     return centre, float(np.hypot(*(centre - rim)))
 
 
-def _mesh(seeds: Points) -> _Mesh:
-    """Voronoi cells with each corner moved to the middle of its seeds, so that no wall is tiny."""
-    mirrors = [
-        seeds * flip + _SIZE * far * (1 - flip) for flip in 1 - 2 * np.eye(2) for far in (0, 1)
-    ]
-    voronoi = Voronoi(np.vstack([seeds, *mirrors]))
-    inner = (voronoi.ridge_points < len(seeds)).all(axis=1)
-    cells = np.sort(voronoi.ridge_points[inner], axis=1).astype(np.intp)
-    order = np.lexsort(cells.T)
-    cells, corners = cells[order], np.array(voronoi.ridge_vertices)[inner][order]
-
-    sums = np.zeros_like(voronoi.vertices)
-    np.add.at(sums, corners, seeds[cells].mean(axis=1)[:, None])
-    ends = sums[corners] / np.bincount(corners.ravel())[corners, None]
-    before = np.round(voronoi.vertices[corners], 6)
-    return _Mesh(cells, np.where((before == 0) | (before == _SIZE), before + 0.0, ends))
-
-
-def _group(rng: Generator, mesh: _Mesh, count: int, border_px: float) -> Indices | None:
+def _group(rng: Generator, mesh: Mesh, count: int, border_px: float) -> Indices | None:
     """Each cell's region."""
     walls: dict[int, dict[int, float]] = defaultdict(dict)
     lengths = np.hypot(*(mesh.ends[:, 0] - mesh.ends[:, 1]).T)
@@ -150,9 +172,12 @@ def _hangs_together(cells: list[int], walls: dict[int, dict[int, float]]) -> boo
     return len(reached) == len(cells)
 
 
-def _rounded(chains: list[Points], radius_px: float) -> list[Points]:
+def _rounded(walls: Points, radius_px: float, size: Points) -> list[Points]:
     """Let the borders shrink a little, like a foam: bends soften and junctions open up evenly."""
-    lines = [resample(chain, STEP_PX) for chain in chains]
+    chains = shapely.get_parts(
+        shapely.normalize(shapely.line_merge(shapely.multilinestrings(walls)))
+    )
+    lines = [resample(shapely.get_coordinates(chain), STEP_PX) for chain in chains]
     cuts = np.cumsum([len(line) for line in lines])[:-1]
     every: Points = np.concatenate(lines).round(6)
     places, nodes = np.unique(as_complex(every), return_inverse=True)
@@ -161,7 +186,7 @@ def _rounded(chains: list[Points], radius_px: float) -> list[Points]:
     pull = csr_array((0.5 / np.bincount(links[:, 0])[links[:, 0]], (links[:, 0], links[:, 1])))
     start = points = as_points(places)
     # An end on the picture's edge may only slide along it.
-    held = (start == 0) | (start == _SIZE)
+    held = (start == 0) | (start == size)
     for _ in range(round(2 * (radius_px / STEP_PX) ** 2)):
         points = np.where(held, start, 0.5 * points + pull @ points)
     return np.split(points[nodes], cuts)

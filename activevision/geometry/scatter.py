@@ -10,6 +10,11 @@ TRIES_PER_POINT = 60
 Box = tuple[float, float, float, float]
 
 
+def inner_box(size: tuple[int, int], margin_px: float) -> Box:
+    """What is left of a canvas inside a margin."""
+    return margin_px, margin_px, size[0] - margin_px, size[1] - margin_px
+
+
 def scatter(
     rng: Generator, count: int, box: Box, spacing_px: float, avoid: Points | None = None
 ) -> Points | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.spatial import Delaunay, KDTree
 
 from activevision.geometry.scatter import Box, scatter
@@ -13,6 +14,8 @@ from activevision.scene import Points
 
 MIN_FORK_ANGLE_DEG = 45
 MAX_LINK_SPACINGS = 2.8
+EVEN_SPACINGS = 1.4
+EVENING_ROUNDS = 12
 CURVE_POINTS = 20
 CURVES_PER_LINK = 2
 
@@ -26,34 +29,56 @@ class Web:
     curves: Points
 
 
-def spin_web(rng: Generator, count: int, box: Box, clearance_px: float, bow: float) -> Web | None:
+def spin_web(
+    rng: Generator, count: int, box: Box, clearance_px: float, bow: float, even: bool = False
+) -> Web | None:
     """Scatter dots over a box, and link as many neighbours as will fit, in random order.
 
     A curve strays from its chord by up to `bow` of its length. It stays in the box, and keeps
     `clearance_px` from other dots and curves, except where two curves fork from one dot.
+    Dots that are spread `even`ly leave so much room that one curve a link is enough to try.
     """
     spacing_px = np.sqrt(0.5 * (box[2] - box[0]) * (box[3] - box[1]) / count)
     dots = scatter(rng, count, box, spacing_px)
     if dots is None:
         return None
+    if even:
+        dots = _pushed_apart(dots, box, EVEN_SPACINGS * spacing_px)
     starts, neighbours = Delaunay(dots).vertex_neighbor_vertices
     ends = np.column_stack([np.repeat(np.arange(count), np.diff(starts)), neighbours])
     lengths = np.hypot(*(dots[ends[:, 0]] - dots[ends[:, 1]]).T)
     ends = ends[(ends[:, 0] < ends[:, 1]) & (lengths < MAX_LINK_SPACINGS * spacing_px)]
-    ends = rng.permutation(np.repeat(np.unique(ends, axis=0), CURVES_PER_LINK, axis=0))
+    ends = rng.permutation(
+        np.repeat(np.unique(ends, axis=0), 1 if even else CURVES_PER_LINK, axis=0)
+    )
     curves = _bowed(rng, dots[ends[:, 0]], dots[ends[:, 1]], bow)
 
     free = ((curves >= box[:2]) & (curves <= box[2:])).all(axis=(1, 2))
     distances, nearest = KDTree(dots).query(curves)
     foreign = (nearest != ends[:, :1]) & (nearest != ends[:, 1:])
     free &= ~(foreign & (distances < clearance_px)).any(axis=1)
+    ends, curves = ends[free], curves[free]
     clashes = _clashes(ends, curves, clearance_px)
-    kept = []
-    for link in range(len(ends)):
-        if free[link]:
-            kept.append(link)
-            free &= ~clashes[link]
-    return Web(dots, [(a, b) for a, b in ends[kept].tolist()], curves[kept])
+    barred = np.zeros(len(ends), dtype=bool)
+    kept: dict[tuple[int, int], int] = {}
+    for link, (a, b) in enumerate(ends.tolist()):
+        if not barred[link] and (a, b) not in kept:
+            kept[a, b] = link
+            barred[clashes.indices[clashes.indptr[link] : clashes.indptr[link + 1]]] = True
+    return Web(dots, list(kept), curves[list(kept.values())])
+
+
+def _pushed_apart(dots: Points, box: Box, spacing_px: float) -> Points:
+    for _ in range(EVENING_ROUNDS):
+        pairs = np.unique(KDTree(dots).query_pairs(spacing_px, output_type="ndarray"), axis=0)
+        apart = dots[pairs[:, 1]] - dots[pairs[:, 0]]
+        pushes = 0.3 * apart * (spacing_px / np.hypot(*apart.T)[:, None] - 1)
+        moves = np.zeros_like(dots)
+        np.add.at(moves, pairs, np.stack([-pushes, pushes], axis=1))
+        # A dot stays where it would leave the box, so that none line up along its sides.
+        inside = (dots + moves >= box[:2]) & (dots + moves <= box[2:])
+        dots = dots + moves * inside
+    return dots
 
 
 def _bowed(rng: Generator, starts: Points, stops: Points, bow: float) -> Points:
@@ -69,8 +94,8 @@ def _bowed(rng: Generator, starts: Points, stops: Points, bow: float) -> Points:
     return np.asarray(curves)
 
 
-def _clashes(ends: NDArray[np.intp], curves: Points, clearance_px: float) -> NDArray[np.bool_]:
-    """Which pairs of curves come too close to be drawn together."""
+def _clashes(ends: NDArray[np.intp], curves: Points, clearance_px: float) -> csr_array:
+    """For each curve, the later ones that come too close to be drawn with it."""
     inner = curves[:, 1:-1]
     x, y = inner.reshape(-1, 2).T
     link = np.repeat(np.arange(len(ends)), inner.shape[1])
@@ -78,12 +103,13 @@ def _clashes(ends: NDArray[np.intp], curves: Points, clearance_px: float) -> NDA
     hub, from_hub = ends[link, from_ends.argmin(axis=1)], from_ends.min(axis=1)
 
     i, j = KDTree(inner.reshape(-1, 2)).query_pairs(clearance_px, output_type="ndarray").T
+    apart = link[i] != link[j]
+    i, j = i[apart], j[apart]
     # Curves that leave one dot may be close, as long as they part as fast as a wide fork does.
     fork_px = np.sin(np.radians(MIN_FORK_ANGLE_DEG)) * np.maximum(from_hub[i], from_hub[j])
     close = (hub[i] != hub[j]) | ((x[i] - x[j]) ** 2 + (y[i] - y[j]) ** 2 < fork_px**2)
-    clashes = (ends[:, None, 0] == ends[:, 0]) & (ends[:, None, 1] == ends[:, 1])
-    clashes[link[i[close]], link[j[close]]] = True
-    return np.asarray(clashes | clashes.T)
+    pairs = link[i[close]], link[j[close]]
+    return csr_array((close[close], pairs), shape=(len(ends), len(ends)))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,9 @@
 The groups grow like snakes through one web, so that they wind round each other. Lines then reach
 from group to group and stop just short, and look-alike latches inside the groups are shut. The
 numbers of dots, lines and latches are drawn without regard to the answer.
+
+From level 6 every group is long, and latches stand open inside the groups too: whether a gap
+parts two groups is decided far away from it.
 """
 
 from dataclasses import dataclass
@@ -12,9 +15,11 @@ from numpy.random import Generator
 
 from activevision.answer_spaces import Count
 from activevision.evidence import Evidence, tag, tint, traced
-from activevision.geometry.webs import Web, fit_latches, spin_web, strands, tips
-from activevision.scene import HEIGHT_PX, WIDTH_PX, Disc, Ground, Line, Points, Role, Scene, Shape
-from activevision.task import Puzzle, Task
+from activevision.geometry.scatter import inner_box
+from activevision.geometry.territories import compact_territories, long_territories
+from activevision.geometry.webs import fit_latches, spin_web, strands, tips
+from activevision.scene import Disc, Ground, Line, Points, Role, Scene, Shape
+from activevision.task import Puzzle, Task, canvas
 
 QUESTION = (
     "The picture shows round dots and lines. Every line runs from one dot to another, and no lines "
@@ -34,31 +39,49 @@ class Level:
     surplus: Count
     latches: Count
     gap_px: float
+    long: bool = False
+    boldness: float = 1
 
 
 LEVELS = {
+    0: Level(Count(1, 3), Count(7, 8), Count(-3, -3), Count(0, 0), gap_px=100, boldness=3.5),
     1: Level(Count(2, 5), Count(16, 22), Count(-1, 1), Count(6, 8), gap_px=60),
     2: Level(Count(5, 11), Count(42, 54), Count(3, 9), Count(21, 26), gap_px=32),
     3: Level(Count(10, 20), Count(85, 110), Count(12, 26), Count(48, 58), gap_px=22),
     4: Level(Count(17, 29), Count(125, 150), Count(16, 32), Count(64, 76), gap_px=19),
     5: Level(Count(26, 40), Count(170, 195), Count(18, 36), Count(80, 95), gap_px=17),
+    6: Level(Count(5, 17), Count(175, 190), Count(40, 55), Count(110, 130), 17, long=True),
+    7: Level(Count(8, 20), Count(195, 210), Count(36, 50), Count(130, 150), 17, long=True),
+    8: Level(Count(8, 22), Count(760, 820), Count(220, 260), Count(480, 540), 17, long=True),
+    9: Level(Count(12, 28), Count(1750, 1900), Count(520, 600), Count(1100, 1250), 17, long=True),
 }
 
-BOX = (40, 40, WIDTH_PX - 40, HEIGHT_PX - 40)
+MARGIN_PX = 40
 DOT_RADIUS_PX = (10.5, 12.5)
 LINE_WIDTH_PX = (8.5, 10)
 BOW = 0.24
-# Some groups grow this many times as fast as others, so that no size is typical.
-MAX_VIGOUR = 5
+LONG_BOW = 0.15
+# The rings that stay shut keep the count from following from the numbers of dots and lines.
+OPEN_RING_SHARE = 0.8
 
 
 def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     level = LEVELS[difficulty]
-    radius, width = rng.uniform(*DOT_RADIUS_PX), rng.uniform(*LINE_WIDTH_PX)
-    web = spin_web(rng, level.dots.draw(rng), BOX, radius + width / 2 + level.gap_px, BOW)
-    if web is None or (grown := _grow_groups(rng, web, answer)) is None:
+    radius = level.boldness * rng.uniform(*DOT_RADIUS_PX)
+    width = level.boldness * rng.uniform(*LINE_WIDTH_PX)
+    box = inner_box(canvas(difficulty), level.boldness * MARGIN_PX)
+    clearance_px = radius + width / 2 + level.gap_px
+    bow = LONG_BOW if level.long else BOW
+    web = spin_web(rng, level.dots.draw(rng), box, clearance_px, bow, even=level.long)
+    if web is None:
         return None
-    group_of, forest = grown
+    if level.long:
+        grown = long_territories(rng, web.dots, web.ends, answer)
+    else:
+        grown = compact_territories(rng, web.ends, answer)
+    if grown is None:
+        return None
+    group_of, forest = grown.group_of, grown.forest
 
     bolt_px = 2 * radius + level.gap_px
     spare = [
@@ -74,6 +97,8 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     decoys = rng.permutation(forest).tolist()
     latches = fit_latches(rng, web, decoys, level.latches.draw(rng), bolt_px, extra)
     gaps = [link for link in extra if len({group_of[dot] for dot in web.ends[link]}) == 2]
+    if level.long:
+        gaps += [link for link in extra if link not in gaps and rng.random() < OPEN_RING_SHARE]
 
     groups: list[list[Points]] = [[] for _ in range(answer)]
     for link in [*forest, *extra]:
@@ -88,39 +113,8 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     for index, group in enumerate(np.argsort(leftmost[:, 0])):
         marks += [traced(line, tint(index)) for line in groups[group]]
         marks.append(tag(str(index + 1), leftmost[group], tint(index)))
-    return Puzzle(QUESTION, answer, Scene(Ground.WOOD, tuple(shapes)), Evidence(tuple(marks)))
-
-
-def _grow_groups(rng: Generator, web: Web, count: int) -> tuple[dict[int, int], list[int]] | None:
-    """Each dot's group, and the links that hold the groups together. None if they do not fit."""
-    exits: list[list[tuple[int, int]]] = [[] for _ in web.dots]
-    group_of: dict[int, int] = {}
-    trails: list[list[int]] = []
-    forest = []
-    for link, (a, b) in enumerate(web.ends):
-        exits[a].append((link, b))
-        exits[b].append((link, a))
-        if len(trails) < count and a not in group_of and b not in group_of:
-            group_of[a] = group_of[b] = len(trails)
-            trails.append([a, b])
-            forest.append(link)
-    if len(trails) < count:
-        return None
-
-    vigour = rng.uniform(1, MAX_VIGOUR, count)
-    while vigour.any():
-        group = int(np.argmax(vigour / rng.exponential(size=count)))
-        trail = trails[group]
-        while trail and all(dot in group_of for _, dot in exits[trail[-1]]):
-            trail.pop()
-        if not trail:
-            vigour[group] = 0
-            continue
-        link, dot = next((link, dot) for link, dot in exits[trail[-1]] if dot not in group_of)
-        group_of[dot] = group
-        trail.append(dot)
-        forest.append(link)
-    return group_of, forest
+    scene = Scene(Ground.WOOD, tuple(shapes), *canvas(difficulty))
+    return Puzzle(QUESTION, answer, scene, Evidence(tuple(marks)))
 
 
 TASK = Task(

@@ -1,4 +1,8 @@
-"""Blobs of one colour and size, most with exact twins. Count those that have none."""
+"""Blobs of one colour and size, most with exact twins. Count those that have none.
+
+From level 6 the families of look-alikes are large, and each outline is bent from any earlier one,
+so no one place on an outline tells a family's members apart.
+"""
 
 from dataclasses import dataclass
 from itertools import chain
@@ -10,8 +14,9 @@ from activevision.answer_spaces import Count
 from activevision.evidence import Evidence, tag
 from activevision.geometry.forms import Blobs, first_unlike
 from activevision.geometry.packing import pack
-from activevision.scene import HEIGHT_PX, WIDTH_PX, Colour, Ground, Points, Role, Scene
-from activevision.task import Puzzle, Task
+from activevision.geometry.scatter import inner_box
+from activevision.scene import Colour, Ground, Points, Role, Scene
+from activevision.task import Puzzle, Task, canvas
 from activevision.tasks._lassos import lassoed
 
 QUESTION = (
@@ -34,21 +39,28 @@ class Level:
     radius_px: float
     gap_px: float  # the least Hausdorff distance between two outlines that are not twins
     family: int  # how many outlines are bent from one another
+    twin_groups: tuple[int, ...] = (2, 2, 3, 3, 4)  # the sizes that a group of twins is drawn from
+    branching: bool = False  # whether an outline is bent from any relative, or from the first
 
 
 LEVELS = {
+    0: Level(Count(1, 3), Count(7, 7), 125, 36, 1),
     1: Level(Count(1, 4), Count(9, 11), 84, 18, 1),
     2: Level(Count(1, 7), Count(18, 22), 68, 13, 2),
     3: Level(Count(1, 10), Count(34, 40), 53, 9.5, 2),
     4: Level(Count(3, 14), Count(48, 54), 46, 7.5, 3),
     5: Level(Count(5, 18), Count(64, 72), 39, 6, 4),
+    6: Level(Count(4, 16), Count(66, 72), 38, 6.5, 6, branching=True),
+    7: Level(Count(6, 20), Count(76, 82), 35, 6.5, 8, branching=True),
+    8: Level(Count(6, 20), Count(235, 250), 42, 8, 6, (2, 3, 5, 7, 9, 11), branching=True),
+    9: Level(Count(10, 26), Count(550, 580), 42, 8, 8, (2, 3, 6, 10, 14, 18), branching=True),
 }
 
 
 def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     level = LEVELS[difficulty]
     blobs = Blobs(level.radius_px, Role.STONE)
-    sizes = [1] * answer + _twin_groups(rng, level.blobs.draw(rng) - answer)
+    sizes = [1] * answer + _twin_groups(rng, level.blobs.draw(rng) - answer, level.twin_groups)
     outlines = _outlines(rng, blobs, level, len(sizes))
     if outlines is None:
         return None
@@ -56,26 +68,32 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     dealt = rng.permutation(len(sizes))
     groups = [group for group, size in enumerate(sizes) for _ in range(size)]
     figures = [outlines[dealt[group]] for group in groups]
-    box = (MARGIN_PX, MARGIN_PX, WIDTH_PX - MARGIN_PX, HEIGHT_PX - MARGIN_PX)
-    centres = pack(rng, figures, box, CLEARANCE_PX)
+    centres = pack(rng, figures, inner_box(canvas(difficulty), MARGIN_PX), CLEARANCE_PX)
     if centres is None:
         return None
 
     placed = [figure + centre for figure, centre in zip(figures, centres, strict=True)]
     twins = [
-        tag(ascii_letters[group - answer].swapcase(), centre, TWIN_TAG)
+        tag(_letters(group - answer), centre, TWIN_TAG)
         for group, centre in zip(groups[answer:], centres[answer:], strict=True)
     ]
     singles = sorted(placed[:answer], key=lambda outline: outline[:, 1].min())
     evidence = Evidence((*lassoed(singles, placed, CLEARANCE_PX / 2), *twins))
-    return Puzzle(QUESTION, answer, Scene(Ground.SAND, tuple(map(blobs.shape, placed))), evidence)
+    scene = Scene(Ground.SAND, tuple(map(blobs.shape, placed)), *canvas(difficulty))
+    return Puzzle(QUESTION, answer, scene, evidence)
 
 
-def _twin_groups(rng: Generator, total: int) -> list[int]:
-    """Groups of two to four that add up to `total`, whose parity then tells nothing."""
+def _letters(number: int) -> str:
+    """A to Z, a to z, then AA to ZZ, and so on."""
+    rounds, letter = divmod(number, len(ascii_letters))
+    return ascii_letters[letter].swapcase() * (rounds + 1)
+
+
+def _twin_groups(rng: Generator, total: int, choices: tuple[int, ...]) -> list[int]:
+    """Groups of these sizes that add up to `total`, whose parity then tells nothing."""
     sizes = []
     while total:
-        sizes.append(int(rng.choice([n for n in (2, 2, 3, 3, 4) if n == total or n <= total - 2])))
+        sizes.append(int(rng.choice([n for n in choices if n == total or n <= total - 2])))
         total -= sizes[-1]
     return sizes
 
@@ -85,7 +103,8 @@ def _outlines(rng: Generator, blobs: Blobs, level: Level, count: int) -> list[Po
     outlines: list[Points] = []
     for index in range(count):
         rank = index % level.family
-        relatives = blobs.bent(rng, outlines[-rank], level.gap_px) if rank else ()
+        parent = rng.integers(rank) + 1 if rank and level.branching else rank
+        relatives = blobs.bent(rng, outlines[-parent], level.gap_px) if rank else ()
         outline = first_unlike(chain(relatives, blobs.fresh(rng)), outlines[::-1], level.gap_px)
         if outline is None:
             return None

@@ -2,6 +2,8 @@
 
 A level has about one length of rope, however many loops it is cut into, and long loops get more
 bends. So neither the ink nor its look tells the count: each loop has to be followed round.
+
+From level 6 the loops are plaited: each is long, and runs close beside others between crossings.
 """
 
 from collections.abc import Iterator
@@ -15,11 +17,15 @@ from scipy.sparse.csgraph import connected_components
 from activevision.answer_spaces import Count
 from activevision.evidence import PALETTE, Evidence, tag, traced
 from activevision.geometry.complex_plane import Complex, as_complex, as_points
+from activevision.geometry.outlines import fourier_outline
+from activevision.geometry.packing import pack
+from activevision.geometry.plaits import plait
+from activevision.geometry.scatter import inner_box
 from activevision.geometry.splines import resample
 from activevision.geometry.strand_board import CROSSING_BERTH_PX, StrandBoard
 from activevision.geometry.tangles import STEP_PX, Tangle
 from activevision.scene import HEIGHT_PX, WIDTH_PX, Colour, Ground, Line, Points, Role, Scene, Shape
-from activevision.task import Puzzle, Task
+from activevision.task import Puzzle, Task, canvas
 
 QUESTION = (
     "The picture shows a tangle of lines. Every line is a closed loop with no ends, and a loop may "
@@ -31,16 +37,40 @@ QUESTION = (
 
 @dataclass(frozen=True)
 class Level:
+    """Loops laid one by one across each other, of this much rope in all."""
+
     loops: Count
     rope_px: int
 
 
-LEVELS = {
+@dataclass(frozen=True)
+class Plait:
+    """Loops plaited along the walls of cells of this size."""
+
+    loops: Count
+    cell_px: float
+
+
+@dataclass(frozen=True)
+class Hoops:
+    """Plain, thick loops that lie apart."""
+
+    loops: Count
+    radius_px: float
+    width_px: float
+
+
+LEVELS: dict[int, Level | Plait | Hoops] = {
+    0: Hoops(Count(1, 4), radius_px=170, width_px=30),
     1: Level(Count(2, 5), 6_000),
     2: Level(Count(5, 11), 12_500),
     3: Level(Count(10, 20), 19_000),
     4: Level(Count(16, 26), 23_500),
     5: Level(Count(22, 32), 27_000),
+    6: Plait(Count(3, 15), cell_px=136),
+    7: Plait(Count(5, 17), cell_px=122),
+    8: Plait(Count(7, 21), cell_px=140),
+    9: Plait(Count(12, 28), cell_px=140),
 }
 
 ROPE_WIDTH_PX = (9.0, 11.0)
@@ -61,16 +91,40 @@ TAG_CLEARANCE_PX = 30
 
 
 def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
-    rope_px = LEVELS[difficulty].rope_px
-    loops = _lay_loops(rng, answer, rope_px * rng.uniform(1 - ROPE_SPREAD, 1 + ROPE_SPREAD))
+    level, size = LEVELS[difficulty], canvas(difficulty)
+    spread = rng.uniform(1 - ROPE_SPREAD, 1 + ROPE_SPREAD)
+    match level:
+        case Hoops():
+            loops = _hoops(rng, answer, level.radius_px * spread)
+        case Level():
+            loops = _lay_loops(rng, answer, level.rope_px * spread)
+        case Plait():
+            loops = plait(rng, size, MARGIN_PX, level.cell_px * spread, answer)
     if loops is None:
         return None
     tangle = Tangle(loops, closed=True)
-    if not (tangle.is_legible() and _is_one_knotted_heap(tangle, answer)):
+    if not tangle.is_legible():
         return None
-    width = rng.uniform(*ROPE_WIDTH_PX)
-    scene = Scene(Ground.WOOD, tuple(Line(Role.ROPE, loop, width, closed=True) for loop in loops))
-    return Puzzle(QUESTION, answer, scene, _evidence(loops, tangle))
+    if isinstance(level, Hoops):
+        width = level.width_px
+    elif _is_one_knotted_heap(tangle, answer):
+        width = rng.uniform(*ROPE_WIDTH_PX)
+    else:
+        return None
+    ropes = tuple(Line(Role.ROPE, loop, width, closed=True) for loop in loops)
+    return Puzzle(QUESTION, answer, Scene(Ground.WOOD, ropes, *size), _evidence(loops, tangle))
+
+
+def _hoops(rng: Generator, count: int, radius_px: float) -> list[Points] | None:
+    """Round loops, about half their radius from each other and from the edge."""
+    outlines = [
+        resample(fourier_outline(rng, radius_px, 0.08, 2), STEP_PX, closed=True)
+        for _ in range(count)
+    ]
+    shifts = pack(rng, outlines, inner_box((WIDTH_PX, HEIGHT_PX), radius_px / 3), radius_px / 2)
+    if shifts is None:
+        return None
+    return [outline + shift for outline, shift in zip(outlines, shifts, strict=True)]
 
 
 def _lay_loops(rng: Generator, count: int, rope_px: float) -> list[Points] | None:

@@ -7,11 +7,17 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist, pdist
 
 from activevision.scene import Disc, Line
+from tests.activevision.items import SLOW_LEVELS
+from tests.activevision.tasks.comparing import PINNED
 
 SWEEPS = [
     pytest.param(difficulty, seeds, id=f"{difficulty}-{len(seeds)}", marks=marks)
     for seeds, marks in ((range(3), ()), (range(3, 63), pytest.mark.slow))
     for difficulty in range(1, 6)
+]
+HARD_SWEEPS = [
+    pytest.param(7, PINNED, id="7"),
+    *(pytest.param(level, PINNED, id=f"{level}", marks=pytest.mark.slow) for level in SLOW_LEVELS),
 ]
 MIN_GAP_PX = 11
 

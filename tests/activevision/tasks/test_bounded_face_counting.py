@@ -3,16 +3,17 @@ from scipy import ndimage
 
 from activevision import generate
 from activevision.scene import Disc, Label, Line
+from tests.activevision.items import extended_levels, pinned_item
 from tests.activevision.tasks import networks
+from tests.activevision.tasks.comparing import every_level, items
 
 TASK = "bounded_face_counting"
 MIN_FACE_AREA_PX2 = 900
 
 
-@pytest.mark.parametrize(("difficulty", "seeds"), networks.SWEEPS)
+@every_level
 def test_eulers_formula_and_the_pixels_both_give_the_answer(difficulty, seeds):
-    for seed in seeds:
-        item = generate(TASK, seed, difficulty=difficulty)
+    for item in items(TASK, difficulty, seeds):
         scene, answer = item.scene, int(item.answer)
         assert len(scene.select(Line)) - len(scene.select(Disc)) + networks.pieces(scene) == answer
 
@@ -22,8 +23,9 @@ def test_eulers_formula_and_the_pixels_both_give_the_answer(difficulty, seeds):
         networks.assert_nothing_nearly_touches(scene)
 
 
-def test_the_evidence_puts_one_number_in_each_face():
-    item = generate(TASK, 0)
+@pytest.mark.parametrize(("task", "difficulty"), [(TASK, 3), *extended_levels(TASK)])
+def test_the_evidence_puts_one_number_in_each_face(task, difficulty):
+    item = pinned_item(task, difficulty)
     areas = ndimage.label(~networks.ink(item))[0]
     tags = [mark for mark in item.evidence.marks if isinstance(mark, Label)]
     tagged = sorted(areas[round(tag.centre[1]), round(tag.centre[0])] for tag in tags)

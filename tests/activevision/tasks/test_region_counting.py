@@ -9,6 +9,7 @@ from activevision import generate
 from activevision.scene import Area, Disc, Label, Line, Role
 from activevision.tasks import TASKS
 from activevision.tasks.distributed_scanning import region_counting
+from tests.activevision.tasks.comparing import every_level, items
 from tests.activevision.tasks.networks import SWEEPS
 
 TASK = "region_counting"
@@ -26,15 +27,14 @@ def rooms(clearances, radius_px):
     return ((np.cumsum(large) - 1) * large)[labels], large.sum() - 1
 
 
-@pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
+@every_level
 def test_discs_of_quite_different_sizes_find_that_many_regions_in_the_pixels(difficulty, seeds):
     """So the gaps in a chain are far narrower than any neck or the way round any dead end."""
-    for seed in seeds:
-        item = generate(TASK, seed, difficulty=difficulty)
+    for item in items(TASK, difficulty, seeds):
         clearances = 2 * ndimage.distance_transform_edt(open_ground(item)[::2, ::2])
         for radius_px in (13, 18):
             labels, count = rooms(clearances, radius_px)
-            assert count == int(item.answer), (seed, radius_px)
+            assert count == int(item.answer), (item.seed, radius_px)
         assert np.bincount(labels.ravel()).min() * 2**2 > 40**2
 
         tags = [mark.centre for mark in item.evidence.marks if isinstance(mark, Label)]

@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from tests.activevision.tasks.comparing import (
     ROUNDING_PX,
@@ -13,14 +14,15 @@ from tests.activevision.tasks.comparing import (
     things,
 )
 
-GAPS_PX = {1: 18, 2: 13, 3: 9.5, 4: 7.5, 5: 6}
+GAPS_PX = {0: 36, 1: 18, 2: 13, 3: 9.5, 4: 7.5, 5: 6, 6: 6.5, 7: 6.5, 8: 8, 9: 8}
 
 
 @every_level
 def test_the_answer_counts_shapes_without_a_twin_and_the_rest_visibly_differ(difficulty, seeds):
     for item in items("singleton_shape_counting", difficulty, seeds):
         outlines = np.array([centred(shape.points) for shape in things(item.scene)])
-        same = np.abs(outlines[:, None] - outlines).max((2, 3)) < ROUNDING_PX
+        flat = outlines.reshape(len(outlines), -1)
+        same = cdist(flat, flat, "chebyshev") < ROUNDING_PX
         singles = int((same.sum(1) == 1).sum())
         assert singles == int(item.answer)
         assert singles < len(outlines) / 2

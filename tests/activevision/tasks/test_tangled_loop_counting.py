@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from activevision import generate
 from activevision.scene import Label, Line
 from activevision.tasks import TASKS
-from tests.activevision.tasks.networks import SWEEPS
+from tests.activevision.tasks.comparing import items
+from tests.activevision.tasks.networks import HARD_SWEEPS, SWEEPS, blob_sizes, ink
 from tests.activevision.tasks.strands import legible_drawing, ropes
 
 TASK = "tangled_loop_counting"
@@ -18,10 +18,9 @@ def loops_in(drawing):
     return loops
 
 
-@pytest.mark.parametrize(("difficulty", "seeds"), SWEEPS)
+@pytest.mark.parametrize(("difficulty", "seeds"), [*SWEEPS, *HARD_SWEEPS])
 def test_going_straight_on_at_every_crossing_finds_that_many_legible_loops(difficulty, seeds):
-    for seed in seeds:
-        item = generate(TASK, seed, difficulty=difficulty)
+    for item in items(TASK, difficulty, seeds):
         drawing = legible_drawing(item.scene)
         loops = loops_in(drawing)
         assert not drawing.tips
@@ -32,6 +31,12 @@ def test_going_straight_on_at_every_crossing_finds_that_many_legible_loops(diffi
         assert all(any(nodes.count(node) == 1 for node in nodes) for nodes in passed)
         tags = [mark.text for mark in item.evidence.marks if isinstance(mark, Label)]
         assert tags == [str(number + 1) for number in range(len(loops))]
+
+
+def test_the_loops_of_level_0_lie_apart():
+    for item in items(TASK, 0, range(6)):
+        assert len(blob_sizes(ink(item))) == int(item.answer)
+        assert len(blob_sizes(~ink(item))) == int(item.answer) + 1
 
 
 def test_twice_the_loops_take_no_more_rope():
