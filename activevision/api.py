@@ -1,19 +1,18 @@
 """The public functions that load, ask and run."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PIL import Image
 
 from activevision.benchmark import ACTIVEVISION
 from activevision.data.selection import Config, config_text
+from vqa_harness import api
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.hf import names
 from vqa_harness.media import pictures
-from vqa_harness.runs import runner
-from vqa_harness.runs.options import RunOptions
 
 
 def load_dataset(config: Config | None = None, **options: Any) -> Any:
@@ -44,12 +43,12 @@ def build_request(row: Mapping[str, Any], frames: int = 32, max_images: int = 10
 
 def run(
     config: Config = "all",
-    model: str | Callable[[Request], Any] | None = None,
+    model: api.Models | None = None,
     out: str | os.PathLike[str] | None = None,
     *,
     seed: int | None = None,
     per_task: int | None = None,
-    difficulty: int | None = None,
+    difficulty: int | str | Sequence[int] | None = None,
     style: str | None = None,
     data_dir: str | os.PathLike[str] | None = None,
     repo: str | None = None,
@@ -64,5 +63,4 @@ def run(
     """
     fresh = {"seed": seed, "per_task": per_task, "difficulty": difficulty, "style": style}
     selection = fresh | {"data_dir": data_dir, "repo": repo, "revision": revision}
-    parsed = RunOptions.parse(model=model, out=out, **options)
-    return runner.run(ACTIVEVISION, config_text(config), selection, parsed)
+    return api.run(ACTIVEVISION, config_text(config), selection, model=model, out=out, **options)

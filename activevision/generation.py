@@ -44,7 +44,7 @@ class FreshItem:
     answer: str
     scene: Scene = field(repr=False)
     evidence: Evidence = field(repr=False)
-    legible_width: int = field(repr=False)
+    legible_width: int = field(default=1, repr=False)
 
     def render(self, style: str = DEFAULT_STYLE, width: int | None = None) -> Image.Image:
         """Paint the scene as "material" or as "scaffold": at full size, or `width` pixels wide."""

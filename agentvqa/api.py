@@ -1,20 +1,21 @@
 """The public functions that load, ask and run."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from agentvqa.benchmark import AGENTVQA
 from agentvqa.data.rows import from_row
-from agentvqa.prompting.requests import DEFAULT_FRAMES, prepare
+from agentvqa.prompting.options import DEFAULT_FRAMES, AgentVQAOptions
+from agentvqa.prompting.requests import prepare
 from agentvqa.prompting.template import Wording, in_view
-from vqa_harness.core.benchmark import PromptOptions, Variant
+from vqa_harness import api
+from vqa_harness.core.benchmark import Variant
 from vqa_harness.core.errors import whole_number
+from vqa_harness.core.options import parse
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.hf import names
-from vqa_harness.runs import runner
-from vqa_harness.runs.options import RunOptions
 
 
 def load_dataset(config: str | None = None, **options: Any) -> Any:
@@ -31,15 +32,15 @@ def build_request(
 ) -> Request:
     """The `.images` and `.text` that a run sends for a dataset row, in the row's own view.
 
-    A video becomes up to `frames` frames, packed four to an image if they exceed `max_images`.
+    A video becomes up to `frames` frames, packed several to an image if they exceed `max_images`.
     """
     record = from_row(row)
-    asking = PromptOptions(frames=whole_number("frames", frames, 1))
-    variant = Variant(asking, MediaLimits(whole_number("max_images", max_images, 1)))
-    posed = prepare(record, [variant], overview=False).posed[variant]
-    request, shrunk = posed.requests[0], posed.item.sent_size
-    options, sent = in_view(record, record.view)
-    ours = Wording().text(record, options, record.view, sent)
+    options = parse(AgentVQAOptions, {"frames": frames})
+    variant = Variant(options, MediaLimits(whole_number("max_images", max_images, 1)))
+    asked = prepare(record, [variant], overview=False).by_variant[variant]
+    request, shrunk = asked.requests[0], asked.item.sent_size
+    shown, sent = in_view(record, record.view)
+    ours = Wording().text(record, shown, record.view, sent)
     theirs = row.get("prompt") or ours
     if theirs == ours:
         return request
@@ -47,7 +48,7 @@ def build_request(
         # The image had to shrink, so the pixels in the caller's prompt do too.
         theirs = record.view.convert(theirs, sent, shrunk)
         theirs = theirs.replace("{}×{}".format(*sent), "{}×{}".format(*shrunk))
-        ours = posed.item.prompt
+        ours = asked.item.prompt
     # The caller rewrote the prompt, so the note on the media, if there is one, goes before it.
     note = [part for part in request.text.split("\n\n") if part not in ours.split("\n\n")]
     return replace(request, text="\n\n".join([*note, theirs]))
@@ -55,7 +56,7 @@ def build_request(
 
 def run(
     config: str = "all",
-    model: str | Callable[[Request], Any] | None = None,
+    model: api.Models | None = None,
     out: str | os.PathLike[str] | None = None,
     *,
     data_dir: str | os.PathLike[str] | None = None,
@@ -72,5 +73,4 @@ def run(
     underscores. The same call again resumes. Check the summary's "complete".
     """
     selection = {"data_dir": data_dir, "demo": demo, "repo": repo, "revision": revision}
-    parsed = RunOptions.parse(model=model, out=out, frames=frames, **options)
-    return runner.run(AGENTVQA, config, selection, parsed)
+    return api.run(AGENTVQA, config, selection, model=model, out=out, frames=frames, **options)

@@ -17,7 +17,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from activevision.benchmark import ACTIVEVISION
-from vqa_harness.runs.finish import finish
+from vqa_harness.api import finish
 from vqa_harness.runs.store.folder import ITEMS, REPLIES, REPORT, RunFolder
 from vqa_harness.system.files import digest_of, json_line
 

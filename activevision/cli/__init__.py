@@ -2,18 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from activevision.cli.commands import gallery, generate, size_options
 from vqa_harness.cli.app import BenchmarkCli, command_group
-from vqa_harness.cli.options import repo_options, together
+from vqa_harness.cli.options import flags, item_option, repo_options, together
+from vqa_harness.core.benchmark import PromptOptions
 
 if TYPE_CHECKING:
-    from vqa_harness.core.benchmark import Benchmark
+    from vqa_harness.report.analyses import ReportedBenchmark
     from vqa_harness.web.exam.site import Examiner
 
 
-def _benchmark() -> "Benchmark[Any]":
+def _benchmark() -> "ReportedBenchmark[Any]":
     from activevision.benchmark import ACTIVEVISION
 
     return ACTIVEVISION
@@ -36,13 +35,15 @@ CLI = BenchmarkCli(
     _benchmark,
     ("seed", "per_task", "difficulty", "style", "data_dir", "repo", "revision"),
     together(
-        click.option("--seed", type=int, help="Make fresh items, instead of the published ones."),
+        item_option("--seed", type=int, help="Make fresh items, instead of the published ones."),
         size_options,
-        click.option("--style", help="material or scaffold.  [default: material]"),
+        item_option("--style", help="material or scaffold.  [default: material]"),
         repo_options,
     ),
-    {},
+    {"run": flags("Prompt", PromptOptions)},
     _examiner,
+    "a family such as sequential_traversal, a task such as region_counting",
+    "--seed 7",
     _added,
 )
 

@@ -18,8 +18,10 @@ def _difficulty(text: str) -> int | str:
 
 
 size_options = options.together(
-    click.option("--per-task", type=int, help="Fresh items of each task and level.  [default: 5]"),
-    click.option(
+    options.item_option(
+        "--per-task", type=int, help="Fresh items of each task and level.  [default: 5]"
+    ),
+    options.item_option(
         "--difficulty",
         type=_difficulty,
         metavar="LEVELS",
@@ -51,6 +53,7 @@ def generate(
 
     The options after --json are for --style photo, which pays an image model for each picture.
     """
+    from activevision.benchmark import ACTIVEVISION
     from activevision.data.release import write_release
     from activevision.data.selection import open_items
 
@@ -64,7 +67,9 @@ def generate(
         raise InputError(f"--{given[0].replace('_', '-')} is for --style photo.")
     if workers and dask:
         raise InputError("With --dask the cluster sets the workers. Leave out --workers.")
-    manifest = write_release(open_items(config, **recipe, style=style), out, workers, dask)
+    manifest = write_release(
+        ACTIVEVISION, open_items(config, **recipe, style=style), out, workers, dask
+    )
     if as_json:
         echo_json({"out": str(out), **manifest.to_json()})
     else:

@@ -53,13 +53,15 @@ def generate_photos(
     order = Order(name, given["quality"] or "high", attempts, given["review"], reject, restore)
     job = PhotoJob(open_items(config, **recipe, style="scaffold"), out, order)
     painter = Painter(name, order.quality, given["base_url"], model.connection, model.price)
-    if model.max_cost is not None and not painter.is_priced:
+    if model.limits.max_cost is not None and not painter.is_priced:
         raise InputError(
             f"The price of {name} is unknown, so --max-cost cannot be kept. "
             "Give --price IN,OUT in dollars a million tokens."
         )
     result = (
-        job.estimate() if given["dry_run"] else job.run(painter, model.pace(DEFAULT_CONCURRENCY))
+        job.estimate()
+        if given["dry_run"]
+        else job.run(painter, model.limits.or_usual(DEFAULT_CONCURRENCY))
     )
     if as_json:
         echo_json(result)

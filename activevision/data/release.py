@@ -21,10 +21,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from activevision.benchmark import ACTIVEVISION
+from activevision.data.dataset import ActiveVisionDataset
 from activevision.data.fresh import FreshPart, levels_of, versions_of
 from activevision.data.records import Record, to_row
 from activevision.task import PUBLISHED_DIFFICULTY, canvas
+from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet
 from vqa_harness.data.releases.claim import claimed
@@ -70,7 +71,11 @@ class ShardJob:
 
 
 def write_release(
-    items: ItemSet[Record], out: Path, workers: int | None = None, dask: str | None = None
+    benchmark: Benchmark[Record],
+    items: ItemSet[Record],
+    out: Path,
+    workers: int | None = None,
+    dask: str | None = None,
 ) -> Manifest:
     """Make the shards that `out` lacks, and seal it. `items` are fresh ones."""
     check_size(items, MAX_RELEASE_ITEMS)
@@ -86,9 +91,7 @@ def write_release(
                     write_bytes(out / job.shard.path, data)
                     bar.update(len(job.indices))
         shards = [job.shard for job in jobs]
-        return seal(
-            ACTIVEVISION, out, shards, origin="generated", made_by=made_by, about=about(items)
-        )
+        return seal(benchmark, out, shards, origin="generated", made_by=made_by, about=about(items))
 
 
 def check_size(items: ItemSet[Record], most: int) -> None:
@@ -118,7 +121,7 @@ def about(items: ItemSet[Record]) -> str:
 
 
 def _jobs(items: ItemSet[Record]) -> Iterator[ShardJob]:
-    schema = ACTIVEVISION.features(items).arrow_schema
+    schema = ActiveVisionDataset().features(items).arrow_schema
     for task, family in items.groups.items():
         indices = range(items.sizes[task])
         size = min(max(len(indices) // SHARDS_PER_TASK, MIN_SHARD_ITEMS), MAX_SHARD_ITEMS)

@@ -47,7 +47,9 @@ def voronoi_mesh(seeds: Points, size: Points) -> Mesh:
 
 def even_mesh(rng: Generator, size: Points, cell_px: float) -> Mesh | None:
     """Cells of about `cell_px` squared, whose walls are all of much the same length."""
-    seeds = scatter(rng, round(size.prod() / cell_px**2), (0, 0, *size), SEED_SPACING * cell_px)
+    seeds = scatter(
+        rng, round(size.prod() / cell_px**2), (0, 0, size[0], size[1]), SEED_SPACING * cell_px
+    )
     if seeds is None:
         return None
     # Lloyd's rule: each seed moves to the middle of its cell.

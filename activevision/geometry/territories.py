@@ -85,7 +85,7 @@ def joining_links(rng: Generator, sides: Indices, joins: int) -> list[int]:
 
 def _route_away(network: csr_array, places: Points, start: int) -> list[int]:
     """The cheapest route from a node to the farthest one that it can reach."""
-    costs, before = dijkstra(network, directed=False, indices=start, return_predecessors=True)
+    [costs], [before] = dijkstra(network, directed=False, indices=[start], return_predecessors=True)
     route = [int(np.argmax(np.hypot(*(places - places[start]).T) * np.isfinite(costs)))]
     while route[-1] != start:
         route.append(int(before[route[-1]]))

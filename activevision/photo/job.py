@@ -82,7 +82,7 @@ class PhotoJob:
             "first_prompt": prompt_for(self._places[pending[0]][0].task.name) if pending else None,
         }
 
-    def run(self, painter: Painter, pace: CallLimits) -> dict[str, Any]:
+    def run(self, painter: Painter, limits: CallLimits) -> dict[str, Any]:
         with claimed(self._out, self._made_by), closing(painter):
             album = Album(self._out)
             for item_id in self._places:
@@ -94,9 +94,7 @@ class PhotoJob:
             stopped, failed = None, set[str]()
             while not stopped and (pending := [i for i in self._pending(album) if i not in failed]):
                 painter.start()
-                stopped = self._paint(
-                    album, pending, painter, replace(pace, spent=album.spent), failed
-                )
+                stopped = self._paint(album, pending, painter, limits, failed)
                 self._check(album)
 
             sheet = write_sheet(album, {i: partial(self._item, i) for i in self._places})
@@ -127,9 +125,14 @@ class PhotoJob:
         return [i for i in self._places if album.histories[i].wants_picture(self._order.attempts)]
 
     def _paint(
-        self, album: Album, ids: Sequence[str], painter: Painter, pace: CallLimits, failed: set[str]
+        self,
+        album: Album,
+        ids: Sequence[str],
+        painter: Painter,
+        limits: CallLimits,
+        failed: set[str],
     ) -> str | None:
-        def record(item_id: str, outcome: Outcome[Painting]) -> float | None:
+        def record(item_id: str, outcome: Outcome[Painting]) -> None:
             painting = outcome.result
             if painting is None:
                 failed.add(item_id)
@@ -140,10 +143,11 @@ class PhotoJob:
                 album.add_picture(item_id, painting.data, painting.cost)
             bar.set_postfix_str(f"cost {dollars(album.cost)}", refresh=False)
             bar.update()
-            return painting.cost if painting else None
 
         with progress(len(ids), "picture") as bar:
-            return dispatch(ids, lambda item_id: painter.paint(self._item(item_id)), record, pace)
+            return dispatch(
+                ids, lambda item_id: painter.paint(self._item(item_id)), record, limits, album.spent
+            )
 
     def _check(self, album: Album) -> None:
         def faults_of(item_id: str) -> list[str]:

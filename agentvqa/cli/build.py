@@ -9,6 +9,7 @@ import click
 
 from agentvqa.cli.collect import collect, construct
 from agentvqa.cli.demo import demo
+from agentvqa.prompting.options import AgentVQAOptions
 from vqa_harness.cli import options
 from vqa_harness.cli.group import INCOMPLETE, echo_json
 from vqa_harness.cli.serve import name_option, port_option
@@ -41,13 +42,13 @@ def build() -> None:
     help="A model to answer each item. Name several to learn where they agree.",
 )
 @click.option("--effort", help="Reasoning effort.")
-@click.option("--frames", type=int, help="Frames of a video.  [default: 32]")
+@options.flags("Options", AgentVQAOptions, only="frames video")
 @options.model_options
-def screen(work: Path, specs: tuple[str, ...], **asking: Any) -> None:
+def screen(work: Path, specs: tuple[str, ...], **given: Any) -> None:
     """Stage 3: let models answer with and without the media. The same command again resumes."""
     from agentvqa.curation.screen import runs
 
-    done = runs.screen(work, specs, **asking)
+    done = runs.screen(work, specs, **given)
     _show_status(work, only="Screen")
     if done.unpriced:
         rest = f" The other models cost {dollars(done.spent)}." * bool(done.spent)

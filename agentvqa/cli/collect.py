@@ -144,15 +144,15 @@ def episodes(work: Path, file: Path, replace: bool) -> None:
     help="A model to write distractors, in place of the rules. Several take turns.",
 )
 @model_options
-def construct(work: Path, options: int, seed: int, specs: tuple[str, ...], **asking: Any) -> None:
+def construct(work: Path, options: int, seed: int, specs: tuple[str, ...], **settings: Any) -> None:
     """Stage 2: make a multiple-choice draft of each new episode."""
     from agentvqa.curation.construct import drafts
     from agentvqa.curation.construct.proposals import open_proposers
     from agentvqa.curation.work import UNBUILT
 
-    if not specs and (given := [name for name, value in asking.items() if value]):
+    if not specs and (given := [name for name, value in settings.items() if value]):
         raise InputError(f"--{given[0].replace('_', '-')} is for a model. Name one with --model.")
-    proposers = open_proposers(specs, asking) if specs else None
+    proposers = open_proposers(specs, settings) if specs else None
     done = drafts.construct(work, options=options, seed=seed, proposers=proposers)
     click.echo(f"{done.added} drafts added, {done.present} already there.")
     if done.unbuilt:

@@ -45,8 +45,8 @@ def errors(
     from agentvqa.analyses.errors.labels import KINDS
     from agentvqa.analyses.errors.shares import error_kinds
     from agentvqa.benchmark import AGENTVQA
+    from vqa_harness.api import finish
     from vqa_harness.report.runs import open_run
-    from vqa_harness.runs.finish import finish
     from vqa_harness.runs.options import ModelOptions
     from vqa_harness.runs.store.folder import REPORT, RunFolder
     from vqa_harness.system.console import dollars, printable
@@ -69,7 +69,7 @@ def errors(
             if labels:
                 click.echo(f"A person's labels, stored: {sampling.read_sample(folder, labels)}.")
             else:
-                done = sort_errors(folder, ModelOptions.parse(arguments), small_pictures)
+                done = sort_errors(AGENTVQA, folder, ModelOptions.parse(arguments), small_pictures)
                 complete = done.labelled == done.wrong
                 click.echo(
                     f"Labelled {done.labelled} of {done.wrong} wrong answers. "

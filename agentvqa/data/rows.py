@@ -1,6 +1,5 @@
-"""Rows in our layout: what a dataset gives, and what a release stores."""
+"""Reading rows in our layout: those that a dataset gives, and those that a release stores."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -8,25 +7,16 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
-from PIL import Image
-
 from agentvqa.data import cells
 from agentvqa.data.published import OFFLINE_ADVICE
-from agentvqa.data.records import Record, Still, reading_field
+from agentvqa.data.records import Record, reading_field
 from agentvqa.data.sources import DOMAINS
 from agentvqa.data.videos import Video, locate_video
-from agentvqa.prompting.template import Wording, in_view
 from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.core.target import Target
-from vqa_harness.core.views import View, find_view, points_in
+from vqa_harness.core.views import find_view, points_in
 from vqa_harness.data.releases.reader import Release
 from vqa_harness.data.repos import Repo
-from vqa_harness.media import pictures
-from vqa_harness.media.frames import sample_frames, video_size
-from vqa_harness.system.files import replacing
-
-# Frames are stored well above the quality at which they are sent.
-FRAME_JPEG_QUALITY = 95
 
 
 def features(frame_times: bool) -> Any:
@@ -50,72 +40,6 @@ def features(frame_times: bool) -> Any:
             **({"frame_times": [datasets.Value("float64")]} if frame_times else {}),
         }
     )
-
-
-def to_row(record: Record, view: View) -> dict[str, Any]:
-    video = None
-    if record.video:
-        with record.reading("video"):
-            video = record.video.fetch()
-            record = replace(record, size=record.size or video_size(video))
-    # Decoding finds a damaged image here, where its row is known.
-    decoded = record.decode_images()
-    stills = [_in_view(*pair, view, record) for pair in zip(record.images, decoded, strict=True)]
-    options, sent = in_view(record, view)
-    width, height = record.size or (None, None)
-    return {
-        "id": record.id,
-        "source": record.source,
-        "domain": record.domain,
-        "question": record.question,
-        "options": list(options),
-        "answer": record.answer,
-        "episode_goal": record.episode_goal,
-        "action_history": record.action_history,
-        "images": [{"bytes": data, "path": None} for data in stills],
-        "video": video and str(video),
-        "width": width,
-        "height": height,
-        "has_points": record.has_points,
-        "coordinates": view.name,
-        "target": record.target and record.target.to_json(),
-        "prompt": Wording().text(record, options, view, sent),
-        "origin": record.origin,
-        "digest": record.digest,
-        **({"frame_times": list(record.frame_times)} if record.frame_times else {}),
-    }
-
-
-def _in_view(still: Still, image: Image.Image, view: View, record: Record) -> bytes:
-    size = view.image_size(image.size) if view != record.view else image.size
-    if size == image.size and isinstance(still, bytes):
-        return still
-    return pictures.encode(image.resize(size, Image.Resampling.LANCZOS), "png").data
-
-
-def to_stored_row(
-    record: Record, view: View, out: Path, frames: int | None = None
-) -> tuple[dict[str, Any], list[str]]:
-    """A row for the release in `out`, and the video copied there for it, if any."""
-    if record.video and frames:
-        with record.reading("video"):
-            sampled = sample_frames(record.video.fetch(), frames)
-        record = replace(
-            record,
-            video=None,
-            images=tuple(
-                pictures.encode(f.image, "jpeg", FRAME_JPEG_QUALITY).data for f in sampled
-            ),
-            frame_times=tuple(frame.time for frame in sampled),
-            size=record.size or sampled[0].image.size,
-        )
-    row = to_row(record, view)
-    if not record.video:
-        return row, []
-    path = f"media/{record.source}/{record.video.sha256}{record.video.suffix}"
-    with replacing(out / path) as temporary:
-        shutil.copyfile(row["video"], temporary)
-    return row | {"video": path}, [path]
 
 
 def from_stored_row(release: Release, source: str, index: int, row: Mapping[str, Any]) -> Record:

@@ -1,7 +1,8 @@
 """Both benchmarks as Inspect AI tasks. Inspect finds them through an entry point."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import anyio.to_thread
@@ -26,13 +27,15 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from activevision.benchmark import ACTIVEVISION
 from agentvqa.benchmark import AGENTVQA
+from agentvqa.prompting.options import AgentVQAOptions
 from agentvqa.prompting.template import PROMPT_VERSION
 from vqa_harness.core.benchmark import Benchmark, ItemRequests, PromptOptions, Variant
 from vqa_harness.core.errors import whole_number
 from vqa_harness.core.item import Item
-from vqa_harness.core.itemset import RowError, not_skipped
+from vqa_harness.core.itemset import loaders
+from vqa_harness.core.options import parse
 from vqa_harness.core.request import MediaLimits
-from vqa_harness.models.base import ModelSettings
+from vqa_harness.core.views import view_for
 from vqa_harness.runs.plan import stored_selection
 from vqa_harness.runs.store.records import Attempt
 from vqa_harness.stats.intervals import wilson
@@ -52,12 +55,12 @@ def agentvqa(
     skip_invalid: bool = False,
 ) -> Task:
     """AgentVQA. The coordinate view follows the model's name unless it is given."""
-    asking = PromptOptions(
-        coordinates=coordinates, frames=whole_number("frames", frames, 1), history=history
+    options = parse(
+        AgentVQAOptions, {"coordinates": coordinates, "frames": frames, "history": history}
     )
     limits = MediaLimits(whole_number("max_images", max_images, 1))
     selection = {"demo": demo, "data_dir": data_dir, "repo": repo, "revision": revision}
-    return _task(AGENTVQA, config, selection, Variant(asking, limits), skip_invalid)
+    return _task(AGENTVQA, config, selection, Variant(options, limits), skip_invalid)
 
 
 @task
@@ -84,41 +87,39 @@ def _task(
     benchmark: Benchmark[Any],
     config: str | list[str],
     selection: Mapping[str, Any],
-    variant: Variant,
+    variant: Variant[Any],
     skip_invalid: bool,
 ) -> Task:
-    items = benchmark.open(config if isinstance(config, str) else ",".join(config), **selection)
-    benchmark.view(items, variant.asking.coordinates)
-    skipped, samples, places = items.lacking(skip_invalid), [], {}
+    items = benchmark.dataset.open(
+        config if isinstance(config, str) else ",".join(config), **selection
+    )
+    benchmark.dataset.view(items, getattr(variant.options, "coordinates", None))
+    bad_rows, prompter, samples, places = items.bad_rows(skip_invalid), benchmark.prompter, [], {}
+
+    def describe(load: Callable[[], Any]) -> Item | None:
+        return prompter.describe(load(), variant.options)
+
     for part in map(items.part, items.groups):
-        for index, load in enumerate(part.read(range(len(part.ids)))):
-            try:
-                item = benchmark.describe(load(), variant.asking)
-            except RowError as error:
-                if not skip_invalid:
-                    raise not_skipped(error) from None
-                skipped[part.ids[index]] = str(error)
-                continue
-            if item:
+        for index, (item_id, load) in enumerate(loaders(part)):
+            if item := bad_rows.read(item_id, partial(describe, load)):
                 places[item.id] = part, index
                 facts = {**item.groups, "chance": item.chance}
                 samples.append(Sample(item.prompt, target=item.answer, id=item.id, metadata=facts))
 
-    def pose(item_id: str, model: str) -> ItemRequests:
+    def prepare(item_id: str, model: str) -> ItemRequests:
         part, index = places[item_id]
-        asking = benchmark.resolve_options(variant.asking, ModelSettings(f"inspect:{model}"), items)
-        settled = replace(variant, asking=asking)
-        return benchmark.prepare(next(part.read([index]))(), [settled]).posed[settled]
+        resolved = replace(variant, options=prompter.resolve(variant, items, view_for(model)))
+        return prompter.prepare(next(part.read([index]))(), [resolved]).by_variant[resolved]
 
     @solver
     def ask() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             # Media is prepared when its sample's turn comes, so that memory holds only those.
-            posed = await anyio.to_thread.run_sync(pose, str(state.sample_id), state.model.name)
-            request = posed.requests[0]
+            asked = await anyio.to_thread.run_sync(prepare, str(state.sample_id), state.model.name)
+            request = asked.requests[0]
             content: list[Content] = [ContentImage(image=p.data_url()) for p in request.pictures]
             state.messages[-1] = ChatMessageUser(content=[*content, ContentText(text=request.text)])
-            state.metadata["item"] = posed.item.to_json()
+            state.metadata["item"] = asked.item.to_json()
             return await generate(state)
 
         return solve
@@ -129,7 +130,7 @@ def _task(
     def read() -> Scorer:
         async def score(state: TaskState, target: Target) -> Score:
             item = Item.from_json(state.metadata["item"])
-            attempt = Attempt(item.id, reply=state.output.completion).judged(benchmark, item)
+            attempt = Attempt(item.id, reply=state.output.completion).judged(benchmark.scorer, item)
             if attempt.status == "failed":
                 raise ValueError(attempt.error)
             value = CORRECT if attempt.correct else INCORRECT
@@ -147,7 +148,7 @@ def _task(
         metadata={
             "origin": items.origin,
             "selection": stored_selection(selection),
-            "skipped": skipped,
+            "skipped": bad_rows.skipped,
         },
     )
 

@@ -51,10 +51,10 @@ class Hooks:
         if isinstance(reply, list):
             raise ValueError("These tasks take one reply an item. For repeats, use our own `run`.")
         benchmark = BENCHMARKS[self.benchmark]
-        item = benchmark.item_of(doc)
+        item = benchmark.scorer.item_of(doc)
         failed = (reply or "").startswith(LMMS_FAILURES)
         attempt = Attempt(item.id, status="failed" if failed else "ok", reply=reply)
-        attempt = attempt.judged(benchmark, item)
+        attempt = attempt.judged(benchmark.scorer, item)
         entry = {"correct": attempt.correct, "reading": attempt.reading, "chance": item.chance}
         record = {
             **entry,

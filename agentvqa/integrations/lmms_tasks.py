@@ -12,7 +12,7 @@ import yaml
 from activevision.cli.commands import size_options
 from agentvqa.integrations import lmms_hooks
 from agentvqa.integrations.lmms_hooks import BENCHMARKS, FIGURES, SCORE_NAMES
-from agentvqa.prompting.requests import DEFAULT_FRAMES
+from agentvqa.prompting.options import DEFAULT_FRAMES
 from agentvqa.prompting.template import PROMPT_VERSION
 from vqa_harness.cli.group import Command
 from vqa_harness.cli.options import PATH
@@ -21,6 +21,7 @@ from vqa_harness.core.itemset import configs_of
 from vqa_harness.core.views import find_view, view_for
 from vqa_harness.data.hub import cache_folder
 from vqa_harness.models.base import ModelSettings
+from vqa_harness.models.traits import protocol_temperature
 from vqa_harness.runs.plan import stored_selection
 from vqa_harness.system.files import digest_of, write_text
 from vqa_harness.system.locks import is_taken
@@ -111,7 +112,7 @@ def _local_selections(folders: tuple[Path, ...]) -> dict[str, dict[str, Path]]:
         faults = []
         for name, benchmark in BENCHMARKS.items():
             try:
-                benchmark.held(data_dir=folder)
+                benchmark.dataset.parts(data_dir=folder)
             except InputError as error:
                 faults.append(str(error))
             else:
@@ -126,15 +127,15 @@ def _suite(
     name: str, selection: Mapping[str, Any], model: ModelSettings, view: str | None
 ) -> Suite:
     benchmark = BENCHMARKS[name.partition("_")[0]]
-    groups = {part: group for part, (group, _) in benchmark.held(**selection).items()}
+    groups = {part: group for part, (group, _) in benchmark.dataset.parts(**selection).items()}
     # Writing the tasks needs no network, so the published items are not opened.
-    items = benchmark.open(",".join(groups), **selection) if selection else None
+    items = benchmark.dataset.open(",".join(groups), **selection) if selection else None
     if benchmark.name == "agentvqa":
         view = find_view(view or (items and items.view) or view_for(model.name).name).name
     else:
         view = None
     if items:
-        benchmark.view(items, view)
+        benchmark.dataset.view(items, view)
     return Suite(
         name, benchmark.name, items.origin if items else "published", selection, view, groups
     )
@@ -153,7 +154,7 @@ def _configs(
     suite: Suite, model: ModelSettings, skip_invalid: bool
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     figures = {SCORE_NAMES[suite.benchmark]: True, **FIGURES}
-    temperature = BENCHMARKS[suite.benchmark].temperature(model)
+    temperature = protocol_temperature(model, BENCHMARKS[suite.benchmark].temperatures)
     metadata = {"version": PROMPT_VERSION, "origin": suite.origin}
 
     def ours(name: str) -> _Function:

@@ -10,7 +10,7 @@ from av.video.reformatter import VideoReformatter
 
 from agentvqa.data.records import Record
 from agentvqa.prompting import requests
-from vqa_harness.core.benchmark import PromptOptions
+from agentvqa.prompting.options import AgentVQAOptions
 from vqa_harness.data.hub import cache_folder
 from vqa_harness.media.decoding.streams import open_video, upright_image
 from vqa_harness.media.decoding.whole import frames_of
@@ -33,7 +33,7 @@ def item_view(record: Record, with_target: bool = False) -> ItemView:
             size = size or video_size(file)
         copy = partial(_webm_copy, file, record.video.sha256)
         video = [Media("video/mp4", lambda: file), Media("video/webm", copy)]
-    item = requests.describe(record, PromptOptions())
+    item = requests.describe(record, AgentVQAOptions())
     return ItemView(
         question=record.question,
         goal=record.episode_goal,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from string import ascii_uppercase
 from typing import TypeVar
@@ -10,19 +11,31 @@ from typing import TypeVar
 from PIL import Image
 
 from agentvqa.data.records import Record
-from agentvqa.prompting.template import WHOLE_VIDEO_NOTE, Wording, in_view, media_note
-from vqa_harness.core.benchmark import ItemRequests, Prepared, PromptOptions, Variant
+from agentvqa.prompting import own_lists
+from agentvqa.prompting.options import DEFAULT_FRAMES, AgentVQAOptions
+from agentvqa.prompting.template import (
+    PLACEHOLDERS,
+    PROMPT_VERSION,
+    WHOLE_VIDEO_NOTE,
+    Wording,
+    in_view,
+    media_note,
+    view_of,
+)
+from vqa_harness.core.benchmark import ItemRequests, Prepared, Variant
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
+from vqa_harness.core.itemset import ItemSet
 from vqa_harness.core.request import Request
 from vqa_harness.core.views import View, find_view, points_in
+from vqa_harness.data import templates
 from vqa_harness.media.frames import Frame, sample_frame_sets, spaced, video_size
-from vqa_harness.media.pictures import Size, encode_within
+from vqa_harness.media.pictures import Size, encode_within, scaled
 
 T = TypeVar("T")
 
-DEFAULT_FRAMES = 32
-TILES_PER_CANVAS = 4
+# The paper packs 2 by 2. A tighter packing has smaller tiles, so that its picture is no larger.
+PACKED_COLUMNS = 2
 OVERVIEW_FRAMES = 9
 OVERVIEW_WIDTH_PX = 1920
 
@@ -36,9 +49,35 @@ class _Media:
     frames: Mapping[int, Sequence[Frame]]
 
 
-def describe(record: Record, asking: PromptOptions, shrunk: Size | None = None) -> Item | None:
-    view = _view(record, asking)
-    options, sent = in_view(record, view, shrunk)
+def resolve(
+    variant: Variant[AgentVQAOptions], items: ItemSet[Record], view: View
+) -> AgentVQAOptions:
+    options, limits = variant.options, variant.limits
+    action = options.answer_mode == "action"
+    if action and options.rotate_options:
+        raise InputError("--answer-mode action hides the options, so they cannot be rotated.")
+    if action and items.origin == "published":
+        raise InputError(
+            "The published items have no targets to act on. Use --demo, or a release made "
+            "with `agentvqa build`."
+        )
+    if options.video == "whole" and not limits.can_take_video:
+        raise InputError("This model takes no whole video. Leave out --video whole.")
+    if options.prompt is not None:
+        needed = ["question"] if action else ["question", "options"]
+        templates.check(options.prompt, PLACEHOLDERS, needed)
+    return replace(
+        options,
+        coordinates=view_of(items, options.coordinates or items.view or view.name),
+        frames=_frames(options),
+        video=options.video or ("whole" if limits.takes_video and not options.frames else "frames"),
+        prompt_version=options.prompt_version or PROMPT_VERSION,
+    )
+
+
+def describe(record: Record, options: AgentVQAOptions, shrunk: Size | None = None) -> Item | None:
+    view = _view(record, options)
+    shown, sent = in_view(record, view, shrunk)
     points = _source_points(record)
     item = Item(
         id=record.id,
@@ -46,26 +85,29 @@ def describe(record: Record, asking: PromptOptions, shrunk: Size | None = None) 
         origin=record.origin,
         groups={"domain": record.domain, "source": record.source},
         question=record.question,
-        prompt=_wording(asking).text(record, options, view, sent),
+        prompt=_wording(options).text(record, shown, view, sent),
         answer=record.answer,
         answer_type="choice",
-        chance=1 / len(options),
-        options=options,
+        chance=1 / len(shown),
+        options=shown,
         points=points,
         target=record.target,
         width=record.size and record.size[0],
         height=record.size and record.size[1],
         coordinates=view.name,
         sent_size=sent,
+        fixed_order=options.rotate_options
+        and options.prompt_version != 1
+        and own_lists.pins_order(record.question, record.options),
     )
-    if asking.answer_mode != "action":
+    if options.answer_mode != "action":
         return item
     right = ascii_uppercase.index(record.answer)
     if not (record.target and record.size and points and len(points[right]) == 1):
         return None
     return replace(
         item,
-        answer=options[right],
+        answer=shown[right],
         answer_type="point",
         chance=min(int(record.target.mask().sum()) / math.prod(record.size), 1.0),
         options=(),
@@ -73,48 +115,68 @@ def describe(record: Record, asking: PromptOptions, shrunk: Size | None = None) 
     )
 
 
-def prepare(record: Record, variants: Sequence[Variant], overview: bool = True) -> Prepared:
+def prepare(
+    record: Record, variants: Sequence[Variant[AgentVQAOptions]], overview: bool = True
+) -> Prepared:
     """`overview` adds a picture for people to look at."""
-    seeing = [variant for variant in variants if variant.asking.image]
+    seeing = [variant for variant in variants if variant.options.image]
     media = _Media(record.decode_images(), None, {})
     if record.video and (seeing or record.video.is_local):
-        counts = {_frames(v.asking) for v in seeing if not v.limits.takes_video}
-        counts = counts or ({OVERVIEW_FRAMES} if overview else set())
         with record.reading("video"):
             file = record.video.fetch()
+            counts = {_frames(v.options) for v in seeing if not _goes_whole(file, v)}
+            counts = counts or ({OVERVIEW_FRAMES} if overview else set())
             record = replace(record, size=record.size or video_size(file))
             media = _Media((), file, sample_frame_sets(file, counts) if counts else {})
-    posed = {variant: _pose(record, media, variant) for variant in variants}
-    return Prepared(posed, _overview(record, media) if overview else None)
+    by_variant = {variant: _requests(record, media, variant) for variant in variants}
+    return Prepared(by_variant, _overview(record, media) if overview else None)
 
 
-def _pose(record: Record, media: _Media, variant: Variant) -> ItemRequests:
-    asking = variant.asking
-    view = _view(record, asking)
-    carrier, note, shrunk = Request(""), "", None
-    if asking.image and media.video and variant.limits.takes_video:
+class AgentVQAPrompter:
+    resolve, describe, prepare = (
+        staticmethod(resolve),
+        staticmethod(describe),
+        staticmethod(prepare),
+    )
+
+
+def _goes_whole(video: Path, variant: Variant[AgentVQAOptions]) -> bool:
+    most = variant.limits.max_video_bytes or math.inf
+    return variant.options.video == "whole" and video.stat().st_size <= most
+
+
+def _as_frames(record: Record, variant: Variant[AgentVQAOptions]) -> ItemRequests:
+    # No video is as small as this limit.
+    framed = replace(variant, limits=replace(variant.limits, max_video_bytes=1))
+    return prepare(record, [framed], overview=False).by_variant[framed]
+
+
+def _requests(record: Record, media: _Media, variant: Variant[AgentVQAOptions]) -> ItemRequests:
+    options = variant.options
+    view = _view(record, options)
+    carrier, note, shrunk, as_frames = Request(""), "", None, None
+    if options.image and media.video and _goes_whole(media.video, variant):
         carrier, note = Request("", video=media.video), WHOLE_VIDEO_NOTE
-    elif asking.image:
+        as_frames = cache(partial(_as_frames, record, variant))
+    elif options.image:
         carrier, note, shrunk = _with_images(record, media, variant, view)
-    item = describe(record, asking, shrunk)
+    item = describe(record, options, shrunk)
     if item is None:
         raise InputError(f"{record.id} has no target to act on.")
-    rotations = range(len(item.options) if asking.rotate_options else 1)
-    texts = [
-        _wording(asking).text(
-            record, item.rotated(steps).options or record.options, view, item.sent_size, note
-        )
-        for steps in rotations
-    ]
-    return ItemRequests(item, tuple(replace(carrier, text=text) for text in texts))
+    rotations = range(len(item.options) if options.rotate_options and not item.fixed_order else 1)
+    text = partial(
+        _wording(options).text, record, item.options or record.options, view, item.sent_size, note
+    )
+    requests = (replace(carrier, text=text(steps), system=options.system) for steps in rotations)
+    return ItemRequests(item, tuple(requests), as_frames)
 
 
 def _with_images(
-    record: Record, media: _Media, variant: Variant, view: View
+    record: Record, media: _Media, variant: Variant[AgentVQAOptions], view: View
 ) -> tuple[Request, str, Size | None]:
     """A request without its text, the note on its images, and their size if it had to shrink."""
     images, times = list(media.stills), list(record.frame_times)
-    count, cap = _frames(variant.asking), variant.limits.max_images
+    count, cap = _frames(variant.options), variant.limits.max_images
     if media.video:
         images = [frame.image for frame in media.frames[count]]
         times = [frame.time for frame in media.frames[count]]
@@ -123,30 +185,29 @@ def _with_images(
     if view != record.view or media.video:
         images = [_resized(image, view) for image in images]
 
-    packed = len(images) > (cap if times else 1)
-    canvases = images
-    if packed:
-        starts = range(0, len(images), TILES_PER_CANVAS)
-        canvases = [_tiled(images[start : start + TILES_PER_CANVAS], 2) for start in starts]
+    size, columns, canvases = images[0].size, 1, images
+    if len(images) > (cap if times else 1):
+        columns = max(PACKED_COLUMNS, math.ceil(math.sqrt(math.ceil(len(images) / cap))))
+        if columns > PACKED_COLUMNS:
+            images = [scaled(image, PACKED_COLUMNS / columns) for image in images]
+        starts = range(0, len(images), columns**2)
+        canvases = [_tiled(images[start : start + columns**2], columns) for start in starts]
         if not record.has_points:
             canvases = [_resized(canvas, view) for canvas in canvases]
-    if len(canvases) > cap:
-        raise InputError(
-            f"{record.id} needs {len(canvases)} images even with four packed in each, and the "
-            f"model takes {cap}. Raise --max-images{' or lower --frames' if times else ''}."
-        )
 
     pictures, notes = encode_within(canvases, "jpeg", variant.limits)
-    shrunk = None
-    if notes:
-        shrunk = (
-            max(round(images[0].width * pictures[0].width / canvases[0].width), 1),
-            max(round(images[0].height * pictures[0].height / canvases[0].height), 1),
-        )
+    shrunk = (
+        max(round(images[0].width * pictures[0].width / canvases[0].width), 1),
+        max(round(images[0].height * pictures[0].height / canvases[0].height), 1),
+    )
+    if columns > PACKED_COLUMNS:
+        notes += (f"shrunk and packed {columns} by {columns}, since the model takes {cap} images",)
     if not media.video and times and len(times) < count:
         notes += (f"the release holds fewer than {count} frames of this video",)
-    note = media_note(len(images), times, packed, record.has_points)
-    return Request("", pictures, notes=notes), note, shrunk
+    if media.video and variant.options.video == "whole":
+        notes += ("sent as frames, since the whole video was refused or is too large",)
+    note = media_note(len(images), times, columns, record.has_points)
+    return Request("", pictures, notes=notes), note, shrunk if shrunk != size else None
 
 
 def _resized(image: Image.Image, view: View) -> Image.Image:
@@ -191,13 +252,14 @@ def _source_points(record: Record) -> tuple[tuple[tuple[float, float], ...], ...
     )
 
 
-def _view(record: Record, asking: PromptOptions) -> View:
-    return find_view(asking.coordinates) if asking.coordinates else record.view
+def _view(record: Record, options: AgentVQAOptions) -> View:
+    return find_view(options.coordinates) if options.coordinates else record.view
 
 
-def _frames(asking: PromptOptions) -> int:
-    return asking.frames or DEFAULT_FRAMES
+def _frames(options: AgentVQAOptions) -> int:
+    return options.frames or DEFAULT_FRAMES
 
 
-def _wording(asking: PromptOptions) -> Wording:
-    return Wording(asking.prompt, asking.history, asking.answer_mode == "action")
+def _wording(options: AgentVQAOptions) -> Wording:
+    version = options.prompt_version or PROMPT_VERSION
+    return Wording(options.prompt, options.history, options.answer_mode == "action", version)

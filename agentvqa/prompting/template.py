@@ -6,12 +6,15 @@ from string import ascii_uppercase
 
 from agentvqa.data.records import Record
 from agentvqa.data.sources import DOMAINS
+from agentvqa.prompting import own_lists
 from vqa_harness.core.errors import InputError
-from vqa_harness.core.views import SOURCE, View
+from vqa_harness.core.itemset import ItemSet
+from vqa_harness.core.views import SOURCE, View, find_view
 from vqa_harness.data import templates
 from vqa_harness.media.pictures import Size
 
-PROMPT_VERSION = 1
+# Version 2 tells a question's own list from the options. Runs keep the version they began with.
+PROMPT_VERSION = 2
 PLACEHOLDERS = (
     "domain",
     "episode_goal",
@@ -31,7 +34,7 @@ def in_view(
 
     `shrunk` is that size where a provider's limit forced a smaller image.
     """
-    check_view(record.view, view)
+    _check_view(record.view, view)
     if not record.has_points:
         return record.options, None
     with record.reading("options"):
@@ -47,7 +50,15 @@ def in_view(
     return record.options, sent
 
 
-def check_view(held: View, wanted: View) -> None:
+def view_of(items: ItemSet[Record], coordinates: str | None) -> str:
+    """The usual name of the view asked for, or of the items' own."""
+    held = find_view(items.view) if items.view else SOURCE
+    wanted = find_view(coordinates) if coordinates is not None else held
+    _check_view(held, wanted)
+    return wanted.name
+
+
+def _check_view(held: View, wanted: View) -> None:
     if held not in (SOURCE, wanted):
         raise InputError(
             f"These items are already in the {held.name} view, and points are converted only "
@@ -62,6 +73,7 @@ class Wording:
     template: str | None = None
     history: bool = True
     action: bool = False
+    version: int = PROMPT_VERSION
 
     def text(
         self,
@@ -70,14 +82,23 @@ class Wording:
         view: View,
         sent: Size | None,
         media_note: str = "",
+        rotation: int = 0,
     ) -> str:
+        """`options` are in their own order, and `rotation` moves so many of them to the end."""
+        question, heading = record.question, "Options:\n"
+        options = [*options[rotation:], *options[:rotation]]
+        if self.version >= 2 and own_lists.has_list(question):
+            heading = "Options (answer with a letter of this list, not of any list above):\n"
+            if rotation:
+                moved = [*record.options[rotation:], *record.options[:rotation]]
+                question = own_lists.reordered(question, record.options, moved)
         letters = ascii_uppercase[: len(options)]
         listed = "\n".join(f"{a}. {option}" for a, option in zip(letters, options, strict=True))
         values = {
             "domain": DOMAINS[record.domain],
             "episode_goal": record.episode_goal,
             "action_history": record.action_history if self.history else "",
-            "question": record.question,
+            "question": question,
             "points_note": _points_note(view, sent) if sent else "",
             "media_note": media_note,
             "options": "" if self.action else listed,
@@ -98,10 +119,10 @@ class Wording:
             ("Question: ", values["question"]),
             ("", values["points_note"]),
             ("", values["media_note"]),
-            ("Options:\n", values["options"]),
+            (heading, values["options"]),
             ("", request),
         )
-        return "\n\n".join(heading + text for heading, text in paragraphs if text)
+        return "\n\n".join(lead + text for lead, text in paragraphs if text)
 
 
 def _pair(view: View) -> str:
@@ -118,8 +139,11 @@ def _points_note(view: View, sent: Size) -> str:
     )
 
 
-def media_note(count: int, times: Sequence[float], packed: bool, has_points: bool) -> str:
-    """What a model needs to know about its images. One plain image needs nothing."""
+def media_note(count: int, times: Sequence[float], columns: int, has_points: bool) -> str:
+    """What a model needs to know about its images. One plain image needs nothing.
+
+    `columns` is how many tiles lie side by side in a picture.
+    """
     sentences = []
     if times:
         seconds = ", ".join(f"{time:.2f}" for time in times)
@@ -128,12 +152,17 @@ def media_note(count: int, times: Sequence[float], packed: bool, has_points: boo
         )
     elif count > 1:
         sentences.append(f"You see {count} images, in order.")
-    if packed:
+    if columns == 2:
         sentences.append(
             "They are tiled up to four to a picture: top left, top right, bottom left, bottom "
             "right. White space holds nothing."
         )
-    if packed and has_points:
+    elif columns > 2:
+        sentences.append(
+            f"They are tiled in rows of {columns}, left to right and then top to bottom. "
+            "White space holds nothing."
+        )
+    if columns > 1 and has_points:
         sentences.append("A point refers to a single tile, not to the whole picture.")
     return " ".join(sentences)
 

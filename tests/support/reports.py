@@ -47,7 +47,7 @@ def exact_items(per_task, tasks=TASKS, origin="generated"):
         for k in range(per_task):
             groups = {"category": FAMILY_OF[task], "task": task}
             blank = Item(f"{task}-{k}", digest_of([task, k]), origin, groups, "Q", "Q", "", "", 0)
-            answer = ACTIVEVISION.guess(blank, Random(blank.id))
+            answer = ACTIVEVISION.scorer.guess(blank, Random(blank.id))
             typed = {"answer_type": TASKS[task].answer_type, "chance": TASKS[task].chance()}
             items.append(replace(blank, answer=answer, **typed))
     return items
@@ -80,7 +80,7 @@ def write_run(path, items, reply, model="openai:a", data=None, each=None, left_o
                 said = reply(item.rotated(steps), repeat)
                 fields = {"prompt": item.prompt, **(each or {})}
                 fields |= said if isinstance(said, dict) else {"reply": said}
-                attempt = Attempt(item.id, repeat, steps, **fields).judged(benchmark, item)
+                attempt = Attempt(item.id, repeat, steps, **fields).judged(benchmark.scorer, item)
                 log.write(json_line(vars(attempt)))
     return path
 
@@ -129,7 +129,7 @@ def write_pointing_release(folder, count=8):
         for k in range(count)
     ]
     shard = Shard("screens", "web")
-    stored = (AGENTVQA.export_row(record, folder, None, None)[0] for record in records)
+    stored = (AGENTVQA.dataset.export_row(record, folder, None, None)[0] for record in records)
     write_shard(folder / shard.path, stored, features(False).arrow_schema)
     seal(AGENTVQA, folder, [shard], origin="custom", made_by={"command": "test"}, about="Tests.")
     return folder

@@ -12,7 +12,7 @@ from vqa_harness.cli.options import Options, together
 from vqa_harness.version import VERSION
 
 if TYPE_CHECKING:
-    from vqa_harness.core.benchmark import Benchmark
+    from vqa_harness.report.analyses import ReportedBenchmark
     from vqa_harness.web.exam.site import Examiner
 
 # Each is a module here whose `command(cli)` makes the verb.
@@ -25,18 +25,28 @@ class BenchmarkCli:
 
     `selection_options` choose its items, and fill the arguments named in `selection`. `extras`
     are its own options for each verb. `added` sizes the generated configs that `all` leaves out.
+    `configs` explains CONFIG, and `example` is the arguments of a first run.
     """
 
     name: str
-    load: Callable[[], "Benchmark[Any]"]
+    load: Callable[[], "ReportedBenchmark[Any]"]
     selection: tuple[str, ...]
     selection_options: Options
     extras: Mapping[str, Options]
     examiner: Callable[[], "Examiner[Any]"]
+    configs: str
+    example: str
     added: Callable[..., Mapping[str, int]] | None = None
 
     def options_for(self, verb: str) -> Options:
         return together(self.selection_options, self.extras.get(verb, together()))
+
+    @property
+    def config_help(self) -> str:
+        return (
+            f"CONFIG chooses the items: all (the default), {self.configs}, or several with commas. "
+            f"`{self.name} list` shows them."
+        )
 
     def take_selection(self, arguments: MutableMapping[str, Any]) -> dict[str, Any]:
         return {name: arguments.pop(name) for name in self.selection}

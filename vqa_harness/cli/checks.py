@@ -18,12 +18,12 @@ def check_folder(benchmark: Benchmark[Any], folder: Path) -> tuple[str, list[str
     LocalRepo.at(folder)
     if (folder / MANIFEST).exists():
         return f"the release {folder}", list(dict.fromkeys(release_faults(benchmark, folder)))
-    if (folder / RUN).exists() or any(folder.glob(f"*/{RUN}")):
+    if (folder / RUN).exists() or any(folder.glob(f"*/{RUN}")) or any(folder.glob(f"*/*/{RUN}")):
         runs = run_folders(folder)
         what = f"the run {folder}" if len(runs) == 1 else f"the {len(runs)} runs in {folder}"
         return what, [fault for run in runs for fault in run_faults(benchmark, run)]
-    held = benchmark.held(data_dir=folder)
-    items = benchmark.open(",".join(held), data_dir=folder)
+    held = benchmark.dataset.parts(data_dir=folder)
+    items = benchmark.dataset.open(",".join(held), data_dir=folder)
     what = f"{sum(size for _, size in held.values())} {items.origin} items in {folder}"
     return what, list(item_faults(benchmark, items))
 
@@ -31,11 +31,11 @@ def check_folder(benchmark: Benchmark[Any], folder: Path) -> tuple[str, list[str
 def check_hub(
     benchmark: Benchmark[Any], repo: str | None, revision: str | None
 ) -> tuple[str, list[str]]:
-    names = list(benchmark.held(repo=repo, revision=revision))
+    names = list(benchmark.dataset.parts(repo=repo, revision=revision))
     faults: list[str] = []
     for name in names:
         try:
-            items = benchmark.open(name, repo=repo, revision=revision)
+            items = benchmark.dataset.open(name, repo=repo, revision=revision)
             faults += item_faults(benchmark, items, HUB_ROWS)
         except UnreachableError:
             raise

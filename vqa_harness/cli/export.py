@@ -7,12 +7,12 @@ import click
 
 from vqa_harness.cli import options
 from vqa_harness.cli.app import BenchmarkCli
-from vqa_harness.cli.group import echo_json
+from vqa_harness.cli.group import Verb, echo_json
 from vqa_harness.core.errors import InputError, whole_number
 
 
 def command(cli: BenchmarkCli) -> click.Command:
-    @click.command()
+    @click.command(cls=Verb, epilog=cli.config_help)
     @click.argument("config", default="all")
     @click.option("--out", type=options.PATH, required=True, help="The release's folder.")
     @cli.options_for("export")
@@ -30,12 +30,12 @@ def command(cli: BenchmarkCli) -> click.Command:
         if public and not push:
             raise InputError("--public is for --push. Name the repo too.")
         benchmark, frames = cli.load(), arguments.get("frames")
-        items = benchmark.open(config, **cli.take_selection(arguments))
+        items = benchmark.dataset.open(config, **cli.take_selection(arguments))
         manifest = export.export(
             benchmark,
             items,
             out,
-            coordinates=benchmark.view(items, arguments.get("coordinates")),
+            coordinates=benchmark.dataset.view(items, arguments.get("coordinates")),
             frames=None if frames is None else whole_number("frames", frames, 1),
             skip_invalid=arguments["skip_invalid"],
         )

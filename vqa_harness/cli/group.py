@@ -14,6 +14,19 @@ INCOMPLETE = 1
 BAD_INPUT = 2
 
 
+class Verb(click.Command):
+    """A command whose help lists its options under their headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(getattr(parameter, "heading", "Options"), []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
 class Command(click.Command):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         escape_unencodable_output()

@@ -19,10 +19,10 @@ def command(cli: BenchmarkCli) -> click.Command:
         from vqa_harness.runs.summary_text import ORIGIN_WORDS
 
         benchmark = cli.load()
-        held = benchmark.held(**selection)
+        held = benchmark.dataset.parts(**selection)
         origin = "published"
         if any(value is not None and value is not False for value in selection.values()):
-            origin = benchmark.open(",".join(held), **selection).origin
+            origin = benchmark.dataset.open(",".join(held), **selection).origin
         configs = configs_of({name: group for name, (group, _) in held.items()})
         sizes = {name: sum(held[part][1] for part in parts) for name, parts in configs.items()}
         added = cli.added(**selection) if cli.added else {}

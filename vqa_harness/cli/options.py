@@ -1,13 +1,17 @@
 """Options that several verbs take. They carry the names of the Python arguments."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from vqa_harness.models.dispatch import DEFAULT_RETRIES
+from vqa_harness.core.options import declared
+from vqa_harness.models.base import Connection, ModelSettings
+from vqa_harness.models.dispatch import CallLimits
 from vqa_harness.models.registry import SPECS
+from vqa_harness.runs.options import ModelOptions, RunOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 Options = Callable[[Any], Any]
@@ -26,44 +30,46 @@ def together(*options: Options) -> Callable[[F], F]:
     return apply
 
 
+class Flag(click.Option):
+    """An option that `--help` lists under a heading."""
+
+    def __init__(self, *args: Any, heading: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.heading = heading
+
+
+def flags(heading: str, *classes: Any, only: str = "", but: str = "") -> Options:
+    """The flags of the options that these dataclasses declare. Names are set apart by spaces."""
+    made = []
+    for name, option in declared(*classes).items():
+        if name in (only.split() or [name]) and name not in but.split():
+            spelling = "--" + "no-" * (option.default is True) + name.replace("_", "-")
+            kind: dict[str, Any] = {"metavar": option.metavar, "multiple": option.sweeps}
+            kind = {"is_flag": True} if isinstance(option.default, bool) else kind
+            made.append(click.option(spelling, cls=Flag, heading=heading, help=option.help, **kind))
+    return together(*made)
+
+
+item_option = partial(click.option, cls=Flag, heading="Items")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-skip_invalid_option = click.option(
-    "--skip-invalid", is_flag=True, help="Go on without malformed rows; the result is incomplete."
-)
-
+skip_invalid_option = flags("Items", RunOptions, only="skip_invalid")
 repo_options = together(
-    click.option("--data-dir", type=PATH, help="A release, or a copy of the Hub repo."),
-    click.option("--repo", help="Another Hub repo than the authors'."),
-    click.option("--revision", help="Another revision than the pinned one."),
+    item_option("--data-dir", type=PATH, help="A release, or a copy of the Hub repo."),
+    item_option("--repo", help="Another Hub repo than the authors'."),
+    item_option("--revision", help="Another revision than the pinned one."),
 )
-
-pace_options = together(
-    click.option("--concurrency", type=int, help="Requests in flight at once."),
-    click.option(
-        "--retries", type=int, help=f"Retries of a request.  [default: {DEFAULT_RETRIES}]"
-    ),
-    click.option("--timeout", type=float, metavar="SECONDS", help="Time limit of a request."),
-    click.option("--max-cost", type=float, metavar="DOLLARS", help="Stop once this is spent."),
-    click.option("--price", metavar="IN,OUT", help="Dollars for a million input, output tokens."),
+pace_options = flags(
+    "Speed and cost",
+    CallLimits,
+    Connection,
+    ModelOptions,
+    only="concurrency retries max_cost timeout price",
 )
-
-# All that `ModelOptions.parse` takes, except --model and --effort.
+agent_options = flags("Coding agents", ModelSettings, only="agent_command no_sandbox")
+# All that `ModelOptions.parse` takes, except --model, --name and --effort.
 model_options = together(
-    click.option("--base-url", help="The address of another server than the provider's."),
-    click.option("--api-key-env", metavar="NAME", help="The variable that holds the key."),
-    click.option("--temperature", help="A number, or none to leave it unset."),
-    click.option("--max-tokens", type=int, help="The limit on a reply, reasoning included."),
-    click.option("--extra-body", metavar="JSON", help="More fields for each request."),
-    click.option("--max-images", type=int, help="How many images a request may hold."),
-    click.option("--dtype", help="For hf: models, such as bfloat16."),
-    click.option("--device", help="For hf: models, such as cuda:1."),
-    click.option("--trust-remote-code", is_flag=True, help="Let an hf: model run its own code."),
+    flags("Model", ModelSettings, Connection, but="effort timeout agent_command no_sandbox"),
     pace_options,
 )
 
-agent_options = together(
-    click.option("--agent-command", metavar="CMD", help="For agent:custom. It prints its reply."),
-    click.option("--no-sandbox", is_flag=True, help="Run an agent without a sandbox; recorded."),
-)
-
-MODEL_HELP = f"{SPECS}, baseline:random or baseline:constant."
+MODEL_HELP = f"{SPECS}, python:MODULE:FUNCTION, baseline:random or baseline:constant."

@@ -1,5 +1,6 @@
 """The `run` verb."""
 
+import logging
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,46 +10,79 @@ import click
 
 from vqa_harness.cli import options
 from vqa_harness.cli.app import BenchmarkCli
-from vqa_harness.cli.group import INCOMPLETE, echo_json
+from vqa_harness.cli.group import INCOMPLETE, Verb, echo_json
+from vqa_harness.cli.options import flags
+from vqa_harness.models.base import ModelSettings
+from vqa_harness.runs.options import ModelOptions, RunOptions
 
 if TYPE_CHECKING:
     from vqa_harness.core.benchmark import Benchmark
 
 
+_HELP = """Ask a model, score it and write a report. The same command again resumes.
+
+{configs} Commas in an option that sweeps, or in --model, make a grid of runs.
+
+\b
+Example:
+  {name} run {example} --model openai:gpt-5.6-sol --limit 20 --max-cost 2
+"""
+
+logger = logging.getLogger(__name__)
+
+
 def command(cli: BenchmarkCli) -> click.Command:
-    @click.command()
+    about = _HELP.format(configs=cli.config_help, name=cli.name, example=cli.example)
+
+    @click.command(cls=Verb, help=about)
     @click.argument("config", default="all")
-    @click.option("--model", required=True, metavar="SPEC", help=options.MODEL_HELP)
-    @click.option("--out", type=options.PATH, help="The run folder.  [default: under runs/]")
+    @click.option(
+        "--model",
+        multiple=True,
+        callback=_last_model,
+        metavar="SPEC",
+        help=f"{options.MODEL_HELP} SPEC@URL gives a model its own server.",
+    )
+    @click.option(
+        "--models", metavar="FILE", help="A YAML list of models, each with its own options."
+    )
+    @flags("Options", ModelOptions, only="name")
+    @flags("Options", RunOptions, but="limit sample_seed skip_invalid")
     @cli.options_for("run")
-    @click.option("--limit", type=int, help="Ask a sample of this many, spread evenly.")
-    @click.option("--sample-seed", type=int, help="Which sample --limit takes.  [default: 0]")
-    @click.option("--effort", multiple=True, help="Reasoning effort. A list, as low,high, sweeps.")
-    @click.option("--repeats", type=int, help="Ask each item this many times.")
-    @click.option("--no-image", is_flag=True, help="Send the text alone.")
-    @click.option("--prompt", type=options.PATH, metavar="FILE", help="Your own prompt template.")
+    @flags("Items", RunOptions, only="limit sample_seed skip_invalid")
+    @flags("Model", ModelSettings, only="effort")
     @options.model_options
     @options.agent_options
-    @options.skip_invalid_option
-    @click.option("--dry-run", is_flag=True, help="Show the first request and estimate the cost.")
     @options.json_option
     def run(config: str, as_json: bool, **arguments: Any) -> None:
-        """Ask a model, score it and write a report. The same command again resumes."""
+        from vqa_harness.api import carry_out
         from vqa_harness.runs.dry_run import dry_run_text
-        from vqa_harness.runs.options import RunOptions
-        from vqa_harness.runs.runner import run_arms
+        from vqa_harness.runs.plan import plan_runs
 
+        if not (arguments["model"] or arguments["models"]):
+            raise click.UsageError("Missing option '--model'.")
         benchmark, selection = cli.load(), cli.take_selection(arguments)
-        parsed = RunOptions.parse(**arguments)
-        results = run_arms(benchmark, config, selection, parsed)
-        if not parsed.dry_run:
-            show_summaries(benchmark, [(arm.folder.path, r) for arm, r in results], as_json)
+        plan = plan_runs(
+            benchmark, config, selection, RunOptions.parse(benchmark.options, **arguments)
+        )
+        results = carry_out(benchmark, plan)
+        if not plan.options.dry_run:
+            folders = [run.folder.path for run in plan.runs]
+            show_summaries(benchmark, list(zip(folders, results, strict=True)), as_json)
         elif as_json:
-            echo_json(results[0][1] if len(results) == 1 else [plan for _, plan in results])
+            echo_json(results[0] if len(results) == 1 else results)
         else:
-            click.echo("\n\n".join(dry_run_text(plan) for _, plan in results))
+            click.echo("\n\n".join(map(dry_run_text, results)))
 
     return run
+
+
+def _last_model(context: click.Context, flag: click.Parameter, specs: Sequence[str]) -> str | None:
+    if len(specs) > 1:
+        logger.warning(
+            "Only the last --model is used. To run them all: --model %s", ",".join(specs)
+        )
+    return specs[-1] if specs else None
 
 
 def show_summaries(

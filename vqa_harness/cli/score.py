@@ -7,15 +7,18 @@ import click
 
 from vqa_harness.cli import options
 from vqa_harness.cli.app import BenchmarkCli
+from vqa_harness.cli.group import Verb
 from vqa_harness.cli.run import show_summaries
 from vqa_harness.core.errors import InputError
+from vqa_harness.runs.options import ModelOptions
 
 
 def command(cli: BenchmarkCli) -> click.Command:
-    @click.command()
+    @click.command(cls=Verb)
     @click.argument("file", type=options.PATH)
     @click.option("--out", type=options.PATH, help="The run folder.  [default: under runs/]")
     @click.option("--model", metavar="NAME", help="What to call the model in reports.")
+    @options.flags("Options", ModelOptions, only="name")
     @cli.options_for("score")
     @options.skip_invalid_option
     @options.json_option
@@ -26,6 +29,7 @@ def command(cli: BenchmarkCli) -> click.Command:
         output, an Inspect log, an lmms-eval samples file or a folder of those. Given a run folder,
         this reads its raw replies anew.
         """
+        from vqa_harness.api import write_reports
         from vqa_harness.runs.importing.harness_logs import lmms_files
         from vqa_harness.runs.importing.score import score_file, score_folders
 
@@ -39,6 +43,7 @@ def command(cli: BenchmarkCli) -> click.Command:
             raise InputError(f"A run folder holds its own items, so {given[0]} does not apply.")
         else:
             results = score_folders(benchmark, file, out)
+        write_reports(benchmark, results, out or file)
         show_summaries(benchmark, [(folder.path, summary) for folder, summary in results], as_json)
 
     return score

@@ -7,8 +7,9 @@ import click
 
 from vqa_harness.cli import options
 from vqa_harness.cli.app import BenchmarkCli
-from vqa_harness.cli.group import INCOMPLETE
+from vqa_harness.cli.group import INCOMPLETE, Verb
 from vqa_harness.cli.run import show_summaries
+from vqa_harness.runs.options import RunOptions
 
 USUAL_PORT = 8640
 MAX_NAME_CHARS = 80
@@ -46,15 +47,13 @@ def _login_name() -> str:
 
 
 def command(cli: BenchmarkCli) -> click.Command:
-    @click.command()
+    @click.command(cls=Verb, epilog=cli.config_help)
     @click.argument("config", default="all")
     @name_option("Who takes the exam. The run's model is human:NAME.")
-    @click.option("--out", type=options.PATH, help="The run folder.  [default: under runs/]")
+    @options.flags("Options", RunOptions, only="out")
     @cli.options_for("serve")
-    @click.option("--limit", type=int, help="A sample of this many: the same as a run's.")
-    @click.option("--sample-seed", default=0, help="Which sample --limit takes.  [default: 0]")
+    @options.flags("Items", RunOptions, only="limit sample_seed skip_invalid")
     @port_option
-    @options.skip_invalid_option
     @options.json_option
     def serve(config: str, port: int | None, as_json: bool, **arguments: Any) -> None:
         """Take the exam yourself, in a browser. The same command again resumes."""
@@ -65,7 +64,7 @@ def command(cli: BenchmarkCli) -> click.Command:
         benchmark, selection = cli.load(), cli.take_selection(arguments)
         with (
             open_exam_run(benchmark, config, selection, **arguments) as run,
-            Exam(run, cli.examiner(), arguments["skip_invalid"]).site() as site,
+            Exam(run, cli.examiner()).site() as site,
         ):
             click.echo(f"The answers go into {run.folder.path}.", err=True)
             serve_until_stopped(site, port, USUAL_PORT)

@@ -17,7 +17,9 @@ class Item:
     `groups` places the item in each breakdown, as in {"domain": "web"}. `options` are as the
     model saw them, in the view `coordinates`, on an image of `sent_size`. `points` are each
     option's points in source pixels, like `target`, `width` and `height`. `picture` and `solution`
-    are paths of small images in the run folder.
+    are paths of small images in the run folder. With `fixed_order`, the question itself gives
+    the letters their meaning, so the options are never rotated. An `illegible` item reached the
+    model smaller than it can be solved at.
     """
 
     id: str
@@ -40,6 +42,8 @@ class Item:
     cluster: str | None = None
     picture: str | None = None
     solution: str | None = None
+    fixed_order: bool = False
+    illegible: bool = False
 
     def rotated(self, steps: int) -> Self:
         """The item with its first `steps` options moved to the end."""

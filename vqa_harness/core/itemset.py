@@ -1,6 +1,6 @@
 """A selection of items, read lazily, one source or task at a time."""
 
-import hashlib
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +10,9 @@ from vqa_harness.core.errors import InputError, unknown_name
 
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
 
 
 class RowError(InputError):
@@ -20,8 +23,27 @@ def row_error(part: str, row: int | str, column: str, fault: object) -> RowError
     return RowError(f"{part}, row {row}, field {column}: {str(fault).rstrip('.')}.")
 
 
-def not_skipped(error: RowError) -> RowError:
-    return RowError(f"{error}\nTo go on without such rows, use skip_invalid (--skip-invalid).")
+@dataclass(frozen=True)
+class BadRows:
+    """What becomes of a malformed row: it stops the work, or with `skip` it joins `skipped`."""
+
+    skip: bool
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    def read(self, item_id: str, work: Callable[[], T | None]) -> T | None:
+        """The result of some work on a row, or None if the row is skipped."""
+        try:
+            return work()
+        except RowError as error:
+            self.add(item_id, str(error))
+            return None
+
+    def add(self, item_id: str, fault: str) -> None:
+        if not self.skip:
+            advice = "To go on without such rows, use skip_invalid (--skip-invalid)."
+            raise RowError(f"{fault}\n{advice}") from None
+        logger.warning("Skipped %s: %s", item_id, fault)
+        self.skipped[item_id] = fault
 
 
 class Part(Protocol[R_co]):
@@ -35,6 +57,14 @@ class Part(Protocol[R_co]):
 
         The calls hold the slow work, and may run on any thread.
         """
+
+
+def loaders(
+    part: Part[R], indices: Sequence[int] | None = None
+) -> Iterator[tuple[str, Callable[[], R]]]:
+    """The ids at some rising indices, or all, each with the call that makes its record."""
+    indices = range(len(part.ids)) if indices is None else indices
+    return zip((part.ids[index] for index in indices), part.read(indices), strict=True)
 
 
 @dataclass(frozen=True)
@@ -82,17 +112,15 @@ class ItemSet(Generic[R]):
     skipped: Mapping[str, str] = field(default_factory=dict)
     stamp: Callable[[], str] | None = None
 
-    def lacking(self, skip_invalid: bool) -> dict[str, str]:
-        """The rows that are known to be lost before any is read, with their faults."""
-        if self.malformed and not skip_invalid:
-            raise not_skipped(RowError(next(iter(self.malformed.values()))))
-        return {**self.malformed, **self.skipped}
+    def bad_rows(self, skip: bool) -> BadRows:
+        """Begins with the rows that are known to be lost before any is read."""
+        bad = BadRows(skip, dict(self.skipped))
+        for item_id, fault in self.malformed.items():
+            bad.add(item_id, fault)
+        return bad
 
     def records(self) -> Iterator[R]:
-        for name in self.groups:
-            part = self.part(name)
-            for load in part.read(range(len(part.ids))):
-                yield load()
+        return (load() for name in self.groups for _, load in loaders(self.part(name)))
 
 
 def configs_of(groups: Mapping[str, str]) -> dict[str, list[str]]:
@@ -134,35 +162,3 @@ def config_name(parts: set[str], groups: Mapping[str, str]) -> str:
         if set(members) == parts:
             return name
     return ",".join(name for name in groups if name in parts)
-
-
-# Each part that was opened, with the rising indices of the items chosen from it.
-Chosen = dict[str, tuple[Part[R], Sequence[int]]]
-
-
-def sample(items: ItemSet[R], limit: int | None, seed: int) -> Chosen[R]:
-    """Open the parts, and choose up to `limit` items in proportion to their sizes.
-
-    Every part gets one item before any gets two, a part that gets none is not opened, and a
-    larger limit keeps the items of a smaller one.
-    """
-    if limit is None:
-        parts = {name: items.part(name) for name in items.groups}
-        return {name: (part, range(len(part.ids))) for name, part in parts.items()}
-
-    def lot(text: str) -> bytes:
-        return hashlib.sha256(f"{seed} {text}".encode()).digest()
-
-    turns: dict[str, tuple[int, bytes]] = {}
-    for group in set(items.groups.values()):
-        members = sorted((name for name, g in items.groups.items() if g == group), key=lot)
-        turns |= {name: (turn, lot(group)) for turn, name in enumerate(members)}
-    parts = {name: items.part(name) for name in sorted(turns, key=turns.__getitem__)[:limit]}
-    queue = []
-    for name, part in parts.items():
-        drawn = sorted((lot(item_id), index) for index, item_id in enumerate(part.ids))
-        queue += [(k / len(drawn), turns[name], name, i) for k, (_, i) in enumerate(drawn[:limit])]
-    chosen: dict[str, list[int]] = {name: [] for name in items.groups}
-    for *_, name, index in sorted(queue)[:limit]:
-        chosen[name].append(index)
-    return {name: (parts[name], sorted(indices)) for name, indices in chosen.items() if indices}

@@ -5,6 +5,11 @@ MAX_FILE_BYTES = 300_000_000  # of a table or a prompt, once it is unpacked
 MAX_OPTIONS = 26
 MAX_IMAGE_PIXELS = 100_000_000
 MAX_JSON_DEPTH = 100
+MAX_REPEATS = 10_000
+MAX_FRAMES = 10_000
+MAX_TIMEOUT_S = 1_000_000
+# Longer reasoning is stored without its middle.
+MAX_REASONING_CHARS = 1_000_000
 
 
 def is_oversized(reply: str) -> bool:

@@ -1,5 +1,6 @@
 """What a model is sent. It holds no id, no file name of an item and no answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,3 +56,5 @@ class MediaLimits:
     # (side, count): an image may be covered by at most so many squares of this side. The default
     # is OpenAI's, since a server of unknown kind may be a gateway to it.
     max_patches: tuple[int, int] | None = (32, 30_000)
+    # The width to which the server itself is known to shrink an image of some width and height.
+    seen_width: Callable[[int, int], int] | None = None

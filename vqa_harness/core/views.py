@@ -68,6 +68,7 @@ VIEWS = {
     )
 }
 ALIASES = {"gemini": "1000-yx", "qwen2.5": "pixel-xy", "qwen3": "1000-xy"}
+VIEWS_HELP = f"How points are written: {', '.join([*VIEWS, *ALIASES])}."
 
 
 def find_view(name: str) -> View:

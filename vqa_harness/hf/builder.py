@@ -15,7 +15,7 @@ from datasets.exceptions import DatasetGenerationError
 
 from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import InputError, UnreachableError, unknown_name
-from vqa_harness.core.itemset import RowError, configs_of, not_skipped
+from vqa_harness.core.itemset import configs_of, loaders
 from vqa_harness.hf.cache import SkippedRows, cache_key
 from vqa_harness.system.prefetch import prefetch
 
@@ -57,10 +57,11 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
             k: v for k, v in self._options.items() if k not in ("coordinates", "skip_invalid")
         }
         config = "all" if config_name is None else config_name
-        self._items = self.BENCHMARK.open(config, token=arguments.get("token"), **selection)
-        for item_id, fault in self._items.lacking(self._options.get("skip_invalid", False)).items():
+        self._items = self.BENCHMARK.dataset.open(config, token=arguments.get("token"), **selection)
+        self._bad_rows = self._items.bad_rows(self._options.get("skip_invalid", False))
+        for item_id, fault in self._items.skipped.items():
             logger.warning("Skipped %s: %s", item_id, fault)
-        self._view = self.BENCHMARK.view(self._items, self._options.get("coordinates"))
+        self._view = self.BENCHMARK.dataset.view(self._items, self._options.get("coordinates"))
         if self._view:
             self._options["coordinates"] = self._view
         arguments["hash"] = cache_key(
@@ -74,7 +75,9 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
     @classmethod
     def configs_in(cls, **selection: Any) -> list[Config]:
         """The configs of a release or a copy."""
-        groups = {name: group for name, (group, _) in cls.BENCHMARK.held(**selection).items()}
+        groups = {
+            name: group for name, (group, _) in cls.BENCHMARK.dataset.parts(**selection).items()
+        }
         return [cls.BUILDER_CONFIG_CLASS(name=name) for name in configs_of(groups)]
 
     def _create_builder_config(self, config_name: str, **_: Any) -> tuple[Config, str]:
@@ -85,7 +88,7 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
     def _info(self) -> Any:
         return datasets.DatasetInfo(
             description=f"{self.BENCHMARK.title}, {self._items.origin} items",
-            features=self.BENCHMARK.features(self._items),
+            features=self.BENCHMARK.dataset.features(self._items),
         )
 
     def _split_generators(self, dl_manager: Any) -> list[Any]:
@@ -108,8 +111,7 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
                     yield f"{name}/{index}", row
 
     def _in_order(self, name: str) -> Iterator[tuple[str, Callable[[], Any]]]:
-        part = self._items.part(name)
-        return zip(part.ids, part.read(range(len(part.ids))), strict=True)
+        return loaders(self._items.part(name))
 
     def _dealt(self, name: str) -> Iterator[tuple[str, Callable[[], Any]]]:
         """Parts of one size take turns, and each names an equal stretch of that sequence."""
@@ -120,16 +122,10 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
             yield parts[turn].ids[index], next(parts[turn].read([index]))
 
     def _row(self, item_id: str, load: Callable[[], Any], streaming: bool) -> dict[str, Any] | None:
-        try:
-            return self.BENCHMARK.row(load(), self._view)
-        except RowError as error:
-            if not self.config.skip_invalid:
-                raise not_skipped(error) from None
-            if streaming:
-                logger.warning("Skipped %s: %s", item_id, error)
-            else:
-                self._skipped.add(item_id, str(error))
-            return None
+        row = self._bad_rows.read(item_id, lambda: self.BENCHMARK.dataset.row(load(), self._view))
+        if row is None and not streaming:
+            self._skipped.add(item_id, self._bad_rows.skipped[item_id])
+        return row
 
     def _download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
         self._skipped.clear()
@@ -152,5 +148,6 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
 
     def as_dataset(self, *args: Any, **kwargs: Any) -> Any:
         for item_id, fault in self._skipped.read().items():
-            logger.warning("Skipped %s: %s", item_id, fault)
+            if item_id not in self._bad_rows.skipped:
+                self._bad_rows.add(item_id, fault)
         return super().as_dataset(*args, **kwargs)

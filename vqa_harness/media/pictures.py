@@ -21,6 +21,8 @@ JPEG_QUALITY = 80
 PNG_LEVEL = 1
 SHRINK_MARGIN = 0.95
 JPEG_MAX_SIDE_PX = 65_500
+_PNG_SIGNATURE_BYTES = 8
+_PNG_DEPTH_BYTE = 24
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _BROKEN = (OSError, SyntaxError, ValueError, EOFError, RuntimeError)
 
@@ -91,7 +93,7 @@ def _as_grey(image: Image.Image) -> Image.Image:
 def encode(image: Image.Image, encoding: Encoding, quality: int = JPEG_QUALITY) -> Picture:
     buffer = io.BytesIO()
     if encoding == "jpeg":
-        image = _scaled(image, min(1, JPEG_MAX_SIDE_PX / max(image.size)))
+        image = scaled(image, min(1, JPEG_MAX_SIDE_PX / max(image.size)))
         image.save(buffer, "JPEG", quality=quality, comment=b"")
     else:
         image.save(buffer, "PNG", compress_level=PNG_LEVEL, icc_profile=None)
@@ -102,20 +104,13 @@ def encode_within(
     images: Sequence[Image.Image], encoding: Encoding, limits: MediaLimits
 ) -> tuple[tuple[Picture, ...], tuple[str, ...]]:
     """Encode a request's images, shrunk only as far as the limits force, with a note if so."""
-    sides = [limits.max_side_px, JPEG_MAX_SIDE_PX if encoding == "jpeg" else None]
-    if limits.crowded_side_px and len(images) > limits.crowded_side_px[0]:
-        sides.append(limits.crowded_side_px[1])
-    longest = max((max(image.size) for image in images), default=1)
-    # One scale for all, so that images of one size keep sharing their coordinates.
-    scale = min([1.0, *(side / longest for side in sides if side)])
-    if limits.max_patches:
-        scale = min([scale, *(_patch_scale(image.size, *limits.max_patches) for image in images)])
+    scale = _largest_scale(images, encoding, limits)
     while True:
-        pictures = tuple(encode(_scaled(image, scale), encoding) for image in images)
+        pictures = tuple(encode(scaled(image, scale), encoding) for image in images)
         excess = _excess(pictures, limits)
         if excess <= 1:
             break
-        if longest * scale <= 1:
+        if max(max(image.size) for image in images) * scale <= 1:
             raise InputError("The images cannot be made small enough for this model's limits.")
         scale *= SHRINK_MARGIN / math.sqrt(excess)
     if scale == 1:
@@ -127,6 +122,43 @@ def encode_within(
     )
 
 
+def passed_through(data: bytes, limits: MediaLimits) -> Picture | None:
+    """A plain PNG that fits the limits, with only the chunks that hold its pixels. Else None."""
+    image = peek(data)
+    is_plain = (image.format, image.mode, data[_PNG_DEPTH_BYTE]) == (
+        "PNG",
+        "RGB",
+        8,
+    ) and not image.has_transparency_data
+    if not is_plain or _largest_scale([image], "png", limits) < 1:
+        return None
+    kept, start = [data[:_PNG_SIGNATURE_BYTES]], _PNG_SIGNATURE_BYTES
+    while start < len(data):
+        # A chunk is its length, its kind, its content and a checksum.
+        kind, end = (
+            data[start + 4 : start + 8],
+            start + 12 + int.from_bytes(data[start : start + 4]),
+        )
+        if kind in (b"eXIf", b"acTL"):
+            return None
+        if kind in (b"IHDR", b"IDAT", b"IEND"):
+            kept.append(data[start:end])
+        start = len(data) if kind == b"IEND" else end
+    picture = Picture(b"".join(kept), "image/png", *image.size)
+    return picture if _excess([picture], limits) <= 1 else None
+
+
+def _largest_scale(images: Sequence[Image.Image], encoding: Encoding, limits: MediaLimits) -> float:
+    """One scale for all, so that images of one size keep sharing their coordinates."""
+    sides = [limits.max_side_px, JPEG_MAX_SIDE_PX if encoding == "jpeg" else None]
+    if limits.crowded_side_px and len(images) > limits.crowded_side_px[0]:
+        sides.append(limits.crowded_side_px[1])
+    scales = [side / max(image.size) for side in sides if side for image in images]
+    if limits.max_patches:
+        scales += [_patch_scale(image.size, *limits.max_patches) for image in images]
+    return min([1.0, *scales])
+
+
 def _patch_scale(size: Size, patch_px: int, most: int) -> float:
     """The largest scale, up to 1, at which so many patches cover an image."""
     width, height = size
@@ -136,7 +168,7 @@ def _patch_scale(size: Size, patch_px: int, most: int) -> float:
     return min(1.0, max(min(a * patch_px / width, d * patch_px / height) for a, d in grids))
 
 
-def _scaled(image: Image.Image, scale: float) -> Image.Image:
+def scaled(image: Image.Image, scale: float) -> Image.Image:
     if scale == 1:
         return image
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))

@@ -5,30 +5,60 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from vqa_harness.core.errors import InputError
+from vqa_harness.core.limits import MAX_TIMEOUT_S
 from vqa_harness.core.message import Message, ToolCall
+from vqa_harness.core.options import number, one_of, option, whole
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.core.usage import Usage
 from vqa_harness.models.image_tokens import UNDOCUMENTED
 
 
+def _effort(name: str, value: object) -> str:
+    return str(value).lower()
+
+
+def _temperature(name: str, value: object) -> float | None:
+    return None if str(value).lower() == "none" else float(number()(name, value))
+
+
+def _extra_body(name: str, value: object) -> Mapping[str, Any] | None:
+    from vqa_harness.data.tables import parse_json
+
+    try:
+        body = parse_json(value) if isinstance(value, str) else value
+    except InputError as error:
+        raise InputError(f"extra_body is not JSON: {error}") from None
+    if not isinstance(body, Mapping | None):
+        raise InputError('extra_body must be a JSON object, such as {"top_p": 0.9}.')
+    return body or None
+
+
 @dataclass(frozen=True)
 class ModelSettings:
-    """Everything about a model that can change its answers. None means "not set".
-
-    `api` is which of OpenAI's two APIs is spoken: "responses" or "chat".
-    """
+    """Everything about a model that can change its answers. None means "not set"."""
 
     spec: str
-    base_url: str | None = None
-    effort: str | None = None
-    temperature: float | None = None
-    max_tokens: int | None = None
-    extra_body: Mapping[str, Any] | None = None
-    max_images: int | None = None
-    dtype: str | None = None
-    agent_command: str | None = None
-    no_sandbox: bool = False
-    api: str | None = None
+    base_url: str | None = option(None, "The address of another server than the provider's.", "URL")
+    effort: str | None = option(
+        None, "Reasoning effort. A list, as low,high, sweeps.", "LEVEL", _effort, sweeps=True
+    )
+    temperature: float | None = option(
+        None, "A number, or none to leave it unset.", "T", _temperature
+    )
+    max_tokens: int | None = option(
+        None, "The limit on a reply, reasoning included.", "N", whole(1)
+    )
+    extra_body: Mapping[str, Any] | None = option(
+        None, "More fields for each request.", "JSON", _extra_body
+    )
+    max_images: int | None = option(None, "How many images a request may hold.", "N", whole(1))
+    dtype: str | None = option(None, "For hf: models, such as bfloat16.")
+    agent_command: str | None = option(None, "For agent:custom. It prints its reply.", "CMD")
+    no_sandbox: bool = option(False, "Run an agent without a sandbox. The run records it.")
+    api: str | None = option(
+        None, "Which of OpenAI's APIs to speak.", "responses|chat", one_of("responses", "chat")
+    )
 
     @property
     def provider(self) -> str:
@@ -46,10 +76,12 @@ class Connection:
     With `temperature_is_default`, the user gave none, and a server that refuses ours gets none.
     """
 
-    api_key_env: str | None = None
-    timeout: float | None = None
-    device: str | None = None
-    trust_remote_code: bool = False
+    api_key_env: str | None = option(None, "The variable that holds the key.", "NAME")
+    timeout: float | None = option(
+        None, "Time limit of a request.", "SECONDS", number(MAX_TIMEOUT_S)
+    )
+    device: str | None = option(None, "For hf: models, such as cuda:1.")
+    trust_remote_code: bool = option(False, "Let an hf: model run its own code.")
     temperature_is_default: bool = False
 
 

@@ -1,18 +1,18 @@
-"""The one retry loop: make many paid calls at once, and record each as it ends."""
+"""The one loop that makes paid calls. It paces them, retries them and counts what each costs."""
 
 import contextvars
 import logging
 import random
+import signal
 import threading
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Generic, Protocol, TypeVar
 
-from vqa_harness.core.errors import FatalError, InputError, RequestError, TransientError
-
-J = TypeVar("J")
-T = TypeVar("T")
+from vqa_harness.core.errors import FatalError, ModelError, TransientError
+from vqa_harness.core.options import number, option, whole
 
 DEFAULT_RETRIES = 5
 MAX_CONCURRENCY = 1024
@@ -27,97 +27,186 @@ RECOVERY_PER_SUCCESS = 0.25
 logger = logging.getLogger(__name__)
 
 
+class Billed(Protocol):
+    @property
+    def cost(self) -> float | None:
+        """In US dollars, or None if it is unknown."""
+
+
+J = TypeVar("J")
+T = TypeVar("T", bound=Billed)
+
+
 @dataclass(frozen=True)
 class CallLimits:
-    """`max_cost` is in US dollars, and `spent` is what earlier starts of the job used of it."""
+    concurrency: int | None = option(
+        None, "Requests in flight at once.", "N", whole(1, MAX_CONCURRENCY)
+    )
+    retries: int = option(
+        DEFAULT_RETRIES, f"Retries of a request.  [default: {DEFAULT_RETRIES}]", "N", whole(0)
+    )
+    max_cost: float | None = option(None, "Stop once this is spent.", "DOLLARS", number())
 
-    concurrency: int = 1
-    retries: int = DEFAULT_RETRIES
-    max_cost: float | None = None
-    spent: float = 0.0
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.concurrency <= MAX_CONCURRENCY:
-            raise InputError(f"concurrency must be 1 to {MAX_CONCURRENCY}, not {self.concurrency}.")
-        if self.retries < 0:
-            raise InputError(f"retries must be 0 or more, not {self.retries}.")
-        if self.max_cost is not None and not 0 <= self.max_cost < float("inf"):
-            raise InputError(f"max_cost must be a number of dollars, not {self.max_cost}.")
+    def or_usual(self, concurrency: int) -> "CallLimits":
+        """With this concurrency, unless the user chose one."""
+        return replace(self, concurrency=self.concurrency or concurrency)
 
 
 @dataclass(frozen=True)
 class Outcome(Generic[T]):
-    """A call's result, or why there is none. `seconds` is the time of the last try."""
+    """One try's result, or its failure. A failure is not `final` if another try follows."""
 
     result: T | None
-    error: str | None
+    failure: ModelError | None
     seconds: float
     retries: int
+    final: bool = True
+
+    @property
+    def error(self) -> str | None:
+        return None if self.failure is None else str(self.failure)
+
+    @property
+    def cost(self) -> float | None:
+        billed = self.failure or self.result
+        return None if billed is None else billed.cost
+
+    @property
+    def is_billed(self) -> bool:
+        return self.failure is None or self.cost is not None or self.failure.usage is not None
 
 
-def dispatch(
-    jobs: Iterable[J],
-    call: Callable[[J], T],
-    record: Callable[[J, Outcome[T]], float | None],
-    pace: CallLimits,
-) -> str | None:
-    """Call `call` on every job, on threads. Returns why it stopped early, or None.
+class StoppedError(Exception):
+    """The loop makes no more calls to this server, so the job is left for the next start."""
 
-    `record` is called once for each job that ends, one call at a time, and returns what the job
-    cost, or None if that is unknown. `call` says what went wrong by the class of its `ModelError`.
-    Any other exception, and Ctrl-C, is raised once the calls in flight are recorded; a second
-    Ctrl-C abandons them.
+
+class Lane:
+    """The calls to one model. Its faults slow it down or stop it, and leave other lanes alone."""
+
+    def __init__(self, limits: CallLimits) -> None:
+        self.concurrency, self.retries = limits.concurrency or 1, limits.retries
+        self.stopped: str | None = None
+        self.in_flight = self.given_up_in_a_row = 0
+        self.allowed = float(self.concurrency)
+        self.eased_at = self.paused_until = 0.0
+
+    def ease_off(self, fault: TransientError, started: float, retries: int) -> float | None:
+        """How long to wait before the next try, or None if there is to be none."""
+        now = time.monotonic()
+        # Calls that were in flight together met the same fault, and count once.
+        if started >= self.eased_at:
+            self.allowed, self.eased_at = max(self.allowed / 2, 1.0), now
+        asked_s = fault.retry_after_s
+        if asked_s is not None and asked_s > MAX_RETRY_AFTER_S:
+            self.stop(f"The server asks for a wait of {asked_s / 60:.0f} minutes: {fault}")
+            return None
+        if asked_s is not None:
+            self.paused_until = max(self.paused_until, now + asked_s)
+        if retries == self.retries:
+            self.given_up_in_a_row += 1
+            if self.given_up_in_a_row >= OUTAGE_CALLS:
+                self.stop(f"{OUTAGE_CALLS} requests in a row failed after every retry: {fault}")
+            return None
+        backoff_s = min(FIRST_WAIT_S * 2.0 ** min(retries, 30), MAX_WAIT_S) * random.uniform(0.5, 1)
+        wait_s = backoff_s if asked_s is None else asked_s
+        logger.warning(
+            "%s (retry %d of %d in %.1f s, at concurrency %d)",
+            *(fault, retries + 1, self.retries, wait_s, int(self.allowed)),
+        )
+        return wait_s
+
+    def recover(self) -> None:
+        self.given_up_in_a_row = 0
+        self.allowed = min(self.allowed + RECOVERY_PER_SUCCESS, self.concurrency)
+
+    def stop(self, reason: str) -> None:
+        self.stopped = self.stopped or reason
+
+
+class CallLoop:
+    """Works through jobs on threads. A job makes any number of calls, each through `call`.
+
+    `spent` begins as what earlier starts used of `max_cost`, in US dollars.
     """
-    return _Dispatcher(jobs, call, record, pace).run()
 
-
-class _Dispatcher(Generic[J, T]):
-    def __init__(
-        self,
-        jobs: Iterable[J],
-        call: Callable[[J], T],
-        record: Callable[[J, Outcome[T]], float | None],
-        pace: CallLimits,
-    ) -> None:
-        self._jobs, self._call, self._record, self._pace = iter(jobs), call, record, pace
+    def __init__(self, lanes: Sequence[Lane], max_cost: float | None, spent: float = 0.0) -> None:
+        self._lanes, self._max_cost, self.spent = lanes, max_cost, spent
+        self.cost_unknown = self._abandoned = False
         self._taking = threading.Lock()
         self._state = threading.Condition()
-        self._stopping = threading.Event()
-        self._abandoned = False
-        self._reason: str | None = None
         self._error: BaseException | None = None
-        self._workers = 0
-        self._in_flight = 0
-        self._allowed = float(pace.concurrency)
-        self._eased_at = self._paused_until = 0.0
-        self._spent = pace.spent
-        self._cost_unknown = False
-        self._given_up_in_a_row = 0
+        self._workers = self._busy = 0
 
-    def run(self) -> str | None:
-        try:
-            for _ in range(self._pace.concurrency):
-                with self._state:
-                    context = contextvars.copy_context()
-                    threading.Thread(target=context.run, args=(self._work,), daemon=True).start()
-                    self._workers += 1
-            self._wait_until(lambda: not self._workers)
-        except KeyboardInterrupt:
-            self._stop(None)
+    def run(self, jobs: Iterable[J], work: Callable[[J], object]) -> None:
+        """An error, Ctrl-C or SIGTERM is raised once the calls in flight are recorded.
+
+        A second Ctrl-C abandons them.
+        """
+        arguments = self._work, iter(jobs), work
+        with _interrupted_by_sigterm():
             try:
-                if self._in_flight:
-                    logger.warning(
-                        "Waiting for %d replies that are paid for. Ctrl-C again drops them.",
-                        self._in_flight,
-                    )
-                self._wait_until(lambda: not self._in_flight)
-            finally:
-                with self._state:
-                    self._abandoned = True
-            raise
+                for _ in range(sum(lane.concurrency for lane in self._lanes)):
+                    with self._state:
+                        start = contextvars.copy_context().run
+                        threading.Thread(target=start, args=arguments, daemon=True).start()
+                        self._workers += 1
+                self._wait_until(lambda: not self._workers)
+            except KeyboardInterrupt:
+                self.stop("Interrupted.")
+                try:
+                    if in_flight := sum(lane.in_flight for lane in self._lanes):
+                        logger.warning(
+                            "Waiting for %d replies that are paid for. Ctrl-C again drops them.",
+                            in_flight,
+                        )
+                    self._wait_until(lambda: not self._busy)
+                finally:
+                    with self._state:
+                        self._abandoned = True
+                raise
         if self._error:
             raise self._error
-        return self._reason
+
+    def call(
+        self, lane: Lane, ask: Callable[[], T], record: Callable[[Outcome[T]], object]
+    ) -> Outcome[T]:
+        """Try until there is a result or a final failure. Raises `StoppedError`.
+
+        `ask` says what went wrong by the class of its `ModelError`. `record` gets the last try,
+        and every earlier one that was billed, one at a time and before any other call starts.
+        """
+        retries, not_before = 0, 0.0
+        while True:
+            self._enter(lane, not_before)
+            try:
+                outcome, wait_s = self._try(lane, ask, record, retries)
+            except StoppedError:
+                raise
+            except BaseException as error:
+                # At once, so that no other call is paid for that could not be recorded either.
+                self._fail(error)
+                raise
+            finally:
+                with self._state:
+                    lane.in_flight -= 1
+                    self._state.notify_all()
+            if wait_s is None:
+                return outcome
+            retries, not_before = retries + 1, time.monotonic() + wait_s
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Held while a job writes: one at a time, and never once `run` has given it up."""
+        with self._state:
+            if self._abandoned:
+                raise StoppedError
+            yield
+
+    def stop(self, reason: str) -> None:
+        with self._state:
+            for lane in self._lanes:
+                lane.stop(reason)
+            self._state.notify_all()
 
     def _wait_until(self, done: Callable[[], bool]) -> None:
         with self._state:
@@ -125,17 +214,18 @@ class _Dispatcher(Generic[J, T]):
             while not self._state.wait_for(done, timeout=0.2):
                 pass
 
-    def _work(self) -> None:
+    def _work(self, jobs: Iterator[J], work: Callable[[J], object]) -> None:
         try:
             while True:
                 with self._taking:
-                    if self._stopping.is_set():
+                    if all(lane.stopped for lane in self._lanes):
                         return
                     try:
-                        job = next(self._jobs)
+                        job = next(jobs)
                     except StopIteration:
                         return
-                self._do(job)
+                with self._counted_as_busy(), suppress(StoppedError):
+                    work(job)
         except BaseException as error:
             self._fail(error)
         finally:
@@ -143,101 +233,90 @@ class _Dispatcher(Generic[J, T]):
                 self._workers -= 1
                 self._state.notify_all()
 
-    def _do(self, job: J) -> None:
-        for retries in range(self._pace.retries + 1):
-            if not self._enter():
-                return
-            try:
-                wait_s = self._try(job, retries)
-            except BaseException as error:
-                self._fail(error)
-                return
-            finally:
-                with self._state:
-                    self._in_flight -= 1
-                    self._state.notify_all()
-            if wait_s is None or self._stopping.wait(wait_s):
-                return
-
-    def _enter(self) -> bool:
-        """Wait for a turn. False if the job is not to be started after all."""
+    @contextmanager
+    def _counted_as_busy(self) -> Iterator[None]:
         with self._state:
-            while not self._stopping.is_set():
-                pause_s = self._paused_until - time.monotonic()
-                if pause_s > 0 or self._in_flight >= int(self._allowed):
+            self._busy += 1
+        try:
+            yield
+        finally:
+            with self._state:
+                self._busy -= 1
+                self._state.notify_all()
+
+    def _enter(self, lane: Lane, not_before: float) -> None:
+        with self._state:
+            while not lane.stopped:
+                pause_s = max(lane.paused_until, not_before) - time.monotonic()
+                if pause_s > 0 or lane.in_flight >= int(lane.allowed):
                     self._state.wait(pause_s if pause_s > 0 else None)
                 elif reason := self._over_budget():
-                    self._stop(reason)
+                    self.stop(reason)
                 else:
-                    self._in_flight += 1
-                    return True
-            return False
+                    lane.in_flight += 1
+                    return
+            raise StoppedError
 
     def _over_budget(self) -> str | None:
-        budget = self._pace.max_cost
-        if budget is not None and self._cost_unknown:
+        if self._max_cost is not None and self.cost_unknown:
             return "A reply came without its cost, so --max-cost cannot be kept. Run without it."
-        if budget is not None and self._spent >= budget:
-            return f"The budget of ${budget:g} is spent. Raise --max-cost to go on."
+        if self._max_cost is not None and self.spent >= self._max_cost:
+            return f"The budget of ${self._max_cost:g} is spent. Raise --max-cost to go on."
         return None
 
-    def _try(self, job: J, retries: int) -> float | None:
-        """One try. Returns how long to wait before the next, or None if the job has ended."""
+    def _try(
+        self, lane: Lane, ask: Callable[[], T], record: Callable[[Outcome[T]], object], retries: int
+    ) -> tuple[Outcome[T], float | None]:
         started = time.monotonic()
-        result = failure = None
+        result = failure = wait_s = None
         try:
-            result = self._call(job)
-        except (TransientError, RequestError, FatalError) as error:
+            result = ask()
+        except ModelError as error:
             failure = error
         seconds = time.monotonic() - started
-        with self._state:
+        with self.recording():
             if isinstance(failure, TransientError):
-                wait_s = self._ease_off(failure, started, retries)
-                if wait_s is not None:
-                    return wait_s
+                wait_s = lane.ease_off(failure, started, retries)
             elif isinstance(failure, FatalError):
-                self._stop(str(failure))
+                lane.stop(str(failure))
             elif failure is None:
-                self._given_up_in_a_row = 0
-                self._allowed = min(self._allowed + RECOVERY_PER_SUCCESS, self._pace.concurrency)
-            if not self._abandoned:
-                message = None if failure is None else str(failure)
-                cost = self._record(job, Outcome(result, message, seconds, retries))
-                self._spent += cost or 0.0
-                self._cost_unknown |= cost is None and failure is None
-        return None
-
-    def _ease_off(self, fault: TransientError, started: float, retries: int) -> float | None:
-        now = time.monotonic()
-        # Calls that were in flight together met the same fault, and count once.
-        if started >= self._eased_at:
-            self._allowed, self._eased_at = max(self._allowed / 2, 1.0), now
-        asked_s = fault.retry_after_s
-        if asked_s is not None and asked_s > MAX_RETRY_AFTER_S:
-            self._stop(f"The server asks for a wait of {asked_s / 60:.0f} minutes: {fault}")
-            return None
-        if asked_s is not None:
-            self._paused_until = max(self._paused_until, now + asked_s)
-        if retries == self._pace.retries:
-            self._given_up_in_a_row += 1
-            if self._given_up_in_a_row >= OUTAGE_CALLS:
-                self._stop(f"{OUTAGE_CALLS} requests in a row failed after every retry: {fault}")
-            return None
-        backoff_s = min(FIRST_WAIT_S * 2.0 ** min(retries, 30), MAX_WAIT_S) * random.uniform(0.5, 1)
-        wait_s = backoff_s if asked_s is None else asked_s
-        logger.warning(
-            "%s (retry %d of %d in %.1f s, at concurrency %d)",
-            *(fault, retries + 1, self._pace.retries, wait_s, int(self._allowed)),
-        )
-        return wait_s
+                lane.recover()
+            outcome = Outcome(result, failure, seconds, retries, final=wait_s is None)
+            self.spent += outcome.cost or 0.0
+            self.cost_unknown |= outcome.is_billed and outcome.cost is None
+            if outcome.final or outcome.is_billed:
+                record(outcome)
+        return outcome, wait_s
 
     def _fail(self, error: BaseException) -> None:
         with self._state:
             self._error = self._error or error
-            self._stop(None)
+            self.stop("The run met an error.")
 
-    def _stop(self, reason: str | None) -> None:
-        with self._state:
-            self._reason = self._reason or reason
-            self._stopping.set()
-            self._state.notify_all()
+
+def dispatch(
+    jobs: Iterable[J],
+    ask: Callable[[J], T],
+    record: Callable[[J, Outcome[T]], object],
+    limits: CallLimits,
+    spent: float = 0.0,
+) -> str | None:
+    """Make one call for each job. Returns why it stopped early, or None."""
+    lane = Lane(limits)
+    loop = CallLoop([lane], limits.max_cost, spent)
+    loop.run(jobs, lambda job: loop.call(lane, lambda: ask(job), lambda end: record(job, end)))
+    return lane.stopped
+
+
+@contextmanager
+def _interrupted_by_sigterm() -> Iterator[None]:
+    """Schedulers end a job with SIGTERM. A handler of the caller's own stays in place."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -31,6 +31,14 @@ def traits(settings: ModelSettings) -> Traits:
     return Traits(reasons or bool(_PLAIN.search(name)), reasons if asked is None else asked, True)
 
 
+def protocol_temperature(
+    settings: ModelSettings, choices: tuple[float, float] | None
+) -> float | None:
+    """Of a benchmark's temperatures, for plain and for reasoning models, the one that applies."""
+    known = traits(settings)
+    return choices[known.reasoning] if choices and known.takes_temperature else None
+
+
 def version_in(pattern: str, name: str) -> Version | None:
     """The pattern's two groups, of which the minor version may be absent."""
     match = re.search(pattern, name.lower())

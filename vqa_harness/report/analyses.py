@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
+from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.item import Item
 from vqa_harness.report.content import Section
 from vqa_harness.report.runs import Run
+
+R = TypeVar("R")
 
 # An attempt's id, repeat and rotation.
 AttemptKey = tuple[str, int, int]
@@ -53,3 +57,10 @@ class Analyses:
     sections: Callable[[Sequence[Run]], Sequence[Section]]
     diagnoses: Callable[[Run], Mapping[AttemptKey, Diagnosis]] | None = None
     source_point: Callable[[Item, str], tuple[float, float] | None] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportedBenchmark(Benchmark[R]):
+    """A benchmark with its sections of a report. The layers below know only the `Benchmark`."""
+
+    analyses: Analyses

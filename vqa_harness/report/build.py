@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vqa_harness.core.benchmark import Benchmark
+from vqa_harness.report.analyses import ReportedBenchmark
 from vqa_harness.report.content import Section
 from vqa_harness.report.runs import Run, labelled
 from vqa_harness.report.sections import scores
@@ -20,14 +20,14 @@ from vqa_harness.report.sections.verdict import Verdict, verdict
 class Report:
     """The `runs` go from the highest score down. The first of the `sections` is their scores."""
 
-    benchmark: Benchmark[Any]
+    benchmark: ReportedBenchmark[Any]
     runs: Sequence[Run]
     verdict: Verdict
     sections: Sequence[Section]
 
 
 def build(
-    benchmark: Benchmark[Any], runs: Sequence[Run], other: OtherScores | None = None
+    benchmark: ReportedBenchmark[Any], runs: Sequence[Run], other: OtherScores | None = None
 ) -> Report:
     runs = scores.ranked(labelled(runs))
     pairs = all_pairs(runs)

@@ -107,7 +107,7 @@ def open_run(
         if tally.tried and (first := by_digest.setdefault(tally.digest, tally)) is not tally:
             first.tried += tally.tried
             first.right += tally.right
-    return Run(folder, info, summary, by_digest, _label(info.model, _ablations(info)))
+    return Run(folder, info, summary, by_digest, _label(info.name or info.model, _ablations(info)))
 
 
 def folders_at(paths: Sequence[Path]) -> list[RunFolder]:
@@ -123,7 +123,9 @@ def labelled(runs: Sequence[Run]) -> list[Run]:
     def twins(by_model: bool = False) -> list[list[Run]]:
         groups = defaultdict(list)
         for run in runs:
-            groups[_label(run.info.model, [] if by_model else words[run])].append(run)
+            groups[_label(run.info.name or run.info.model, [] if by_model else words[run])].append(
+                run
+            )
         return [group for group in groups.values() if len(group) > 1]
 
     for name in _TELLING:
@@ -137,7 +139,7 @@ def labelled(runs: Sequence[Run]) -> list[Run]:
         for run in group:
             name = run.folder.path.name
             words[run].append(name if name and names[name] == 1 else str(run.folder.path))
-    return [replace(run, label=_label(run.info.model, words[run])) for run in runs]
+    return [replace(run, label=_label(run.info.name or run.info.model, words[run])) for run in runs]
 
 
 def by_origin(runs: Iterable[Run]) -> dict[str, list[Run]]:

@@ -2,68 +2,64 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-from vqa_harness.core.benchmark import Benchmark, ItemRequests
-from vqa_harness.core.itemset import Chosen, RowError, not_skipped
+from vqa_harness.core.benchmark import ItemRequests
+from vqa_harness.core.itemset import loaders
 from vqa_harness.core.request import Request
 from vqa_harness.core.usage import Usage
-from vqa_harness.models.prices import cost_of, estimate_input_tokens
-from vqa_harness.runs.options import RunOptions
-from vqa_harness.runs.plan import Arm
+from vqa_harness.data.sampling import sample
+from vqa_harness.models.prices import estimate_input_tokens
+from vqa_harness.runs.execute import announce
+from vqa_harness.runs.plan import Plan, PlannedRun
+from vqa_harness.runs.solvers import SELF_PRICED, ModelSolver
 from vqa_harness.system.console import dollars, printable
 from vqa_harness.system.prefetch import prefetch
-
-R = TypeVar("R")
 
 # About so many items are prepared, spread over the sources or tasks, to stand for the others.
 SAMPLE_ITEMS = 16
 SHORT_REPLY_TOKENS = 10
 
 
-def dry_run(
-    benchmark: Benchmark[R], chosen: Chosen[R], arm: Arm, options: RunOptions
-) -> dict[str, Any]:
-    if arm.folder.check(arm.info):
-        arm.read_progress()
-    settings, price = arm.contestant.settings, options.model.price
-    is_model = settings.provider not in ("baseline", "function", "agent")
+def dry_run(plan: Plan, run: PlannedRun) -> dict[str, Any]:
+    announce(run)
+    if run.folder.check(run.info):
+        run.read_progress()
+    prompter, solver, settings = plan.benchmark.prompter, run.solver, run.solver.settings
+    is_model = settings.provider not in ("baseline", *SELF_PRICED)
+    bad_rows = run.items.bad_rows(plan.options.skip_invalid)
+    chosen = sample(run.items, plan.options.limit, plan.options.sample_seed)
 
-    def pose(load: Callable[[], R]) -> ItemRequests | None:
-        try:
-            record = load()
-            if benchmark.describe(record, arm.asking) is None:
-                return None
-            return benchmark.prepare(record, [arm.variant]).posed[arm.variant]
-        except RowError as error:
-            if not options.skip_invalid:
-                raise not_skipped(error) from None
+    def prepare(load: Callable[[], Any]) -> ItemRequests | None:
+        if prompter.describe(record := load(), run.variant.options) is None:
             return None
+        return prompter.prepare(record, [run.variant]).by_variant[run.variant]
 
     first, items, requests, tokens = None, 0, 0.0, 0.0
     for part, indices in chosen.values():
-        pending = [index for index in indices if arm.needs(part.ids[index])]
+        pending = [index for index in indices if run.needs(part.ids[index])]
         taken = pending[: max(SAMPLE_ITEMS // len(chosen), 1)]
         items += len(pending)
-        for posed in filter(None, prefetch(partial(pose, load) for load in part.read(taken))):
-            first = first or posed.requests[0]
-            count = len(arm.missing(posed.item)) * len(pending) / len(taken)
+        work = (partial(bad_rows.read, id, partial(prepare, f)) for id, f in loaders(part, taken))
+        for asked in filter(None, prefetch(work)):
+            first = first or asked.requests[0]
+            count = len(run.missing(asked.item)) * len(pending) / len(taken)
             requests += count
-            tokens += count * estimate_input_tokens(settings, posed.requests[0]) if is_model else 0
+            tokens += count * estimate_input_tokens(settings, asked.requests[0]) if is_model else 0
 
     def cost(reply_tokens: int | None) -> float | None:
         if not requests or settings.provider == "baseline":
             return 0.0
-        if not (is_model and reply_tokens):
+        if not (is_model and reply_tokens and isinstance(solver, ModelSolver)):
             return None
-        each = cost_of(settings, Usage(round(tokens / requests), reply_tokens), price)
+        each = solver.priced.cost(Usage(round(tokens / requests), reply_tokens))
         return None if each is None else each * requests
 
     return {
         "dry_run": True,
         "model": settings.spec,
-        "origin": arm.info.data["origin"],
-        "settings": dict(arm.info.settings),
+        "origin": run.info.data["origin"],
+        "settings": dict(run.info.settings),
         "items": items,
         "requests": round(requests),
         "input_tokens": round(tokens) if is_model else None,
@@ -79,13 +75,20 @@ def _outline(request: Request) -> dict[str, Any]:
         for p in request.pictures
     ]
     video = request.video and str(request.video)
-    return {"text": request.text, "images": images, "video": video, "notes": list(request.notes)}
+    return {
+        "text": request.text,
+        "system": request.system,
+        "images": images,
+        "video": video,
+        "notes": list(request.notes),
+    }
 
 
 def dry_run_text(plan: Mapping[str, Any]) -> str:
     lines = []
     if request := plan["first_request"]:
         lines += ["The first request:"]
+        lines += [f"[system: {request['system']}]"] if request["system"] else []
         lines += [f"[{i['type']}, {i['width']}×{i['height']}]" for i in request["images"]]
         lines += [f"[{note}]" for note in request["notes"]]
         lines += [*(["[the whole video]"] if request["video"] else []), request["text"], ""]

@@ -1,12 +1,8 @@
-"""The runs that one command makes: one, or each arm of a sweep."""
+"""The runs that one command makes: one, or one for each cell of a grid. Nothing is written."""
 
 import os
-import re
-import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
-from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,42 +11,45 @@ from vqa_harness.core.benchmark import Benchmark, PromptOptions, Variant
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.core.itemset import ItemSet
+from vqa_harness.core.options import declared, several, whole
 from vqa_harness.core.request import MediaLimits
+from vqa_harness.core.views import view_for
 from vqa_harness.models.base import ModelSettings
+from vqa_harness.models.dispatch import Lane
 from vqa_harness.models.endpoint import public_url
-from vqa_harness.runs.options import RunOptions
-from vqa_harness.runs.solvers import Contestant, open_contestant
+from vqa_harness.runs.default_folders import default_folder
+from vqa_harness.runs.options import ModelOptions, RunOptions, Setup, slug
+from vqa_harness.runs.solvers import Solver, open_solver
 from vqa_harness.runs.store.folder import RunFolder
 from vqa_harness.runs.store.records import RunInfo
-from vqa_harness.system.files import digest_of
 from vqa_harness.system.secrets import without_secrets
 
-RUNS_FOLDER = Path("runs")
+# Their defaults may change between releases, and a run keeps what it was begun with.
+_KEPT = ("api", "video", "prompt_version")
 
 
 @dataclass(eq=False)
-class Arm:
-    """`wanted` counts the attempts of each stored item, and `answered` holds those with a reply."""
+class PlannedRun:
+    """`wanted` counts the attempts of each stored item, and `answered` holds those with a reply.
 
-    contestant: Contestant
-    asking: PromptOptions
+    `larger` is a run of the same settings on more items, whose replies need not be paid again.
+    """
+
+    solver: Solver
+    lane: Lane
+    items: ItemSet[Any]
+    variant: Variant[Any]
     info: RunInfo
     folder: RunFolder
+    larger: RunFolder | None = None
     wanted: dict[str, int] = field(default_factory=dict)
     answered: dict[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     failed: set[str] = field(default_factory=set)
-    spent: float = 0.0
-
-    @cached_property
-    def variant(self) -> Variant:
-        if limits := self.contestant.limits:
-            return Variant(self.asking, limits)
-        return Variant(replace(self.asking, image=False), MediaLimits())
+    summary: dict[str, Any] | None = None
 
     def read_progress(self) -> None:
         self.wanted = {item.id: len(self.info.attempts_for(item)) for item in self.folder.items()}
         for attempt in self.folder.log():
-            self.spent += attempt.cost or 0.0
             made, key = self.answered.get(attempt.id, ()), (attempt.repeat, attempt.rotation)
             if attempt.status == "failed":
                 self.failed.add(attempt.id)
@@ -62,78 +61,156 @@ class Arm:
         return wanted is None or len(self.answered.get(item_id, ())) < wanted
 
     def missing(self, item: Item) -> list[tuple[int, int]]:
-        made = self.answered.get(item.id, ())
+        made = set(self.answered.get(item.id, ()))
         return [key for key in self.info.attempts_for(item) if key not in made]
 
 
-def plan_arms(
+@dataclass(frozen=True)
+class Plan:
+    benchmark: Benchmark[Any]
+    options: RunOptions
+    out: Path
+    runs: Sequence[PlannedRun]
+
+
+def plan_runs(
+    benchmark: Benchmark[Any], config: Any, selection: Mapping[str, Any], options: RunOptions
+) -> Plan:
+    """Resolve every setting, and name the folders."""
+    sets = [
+        (name, own, benchmark.dataset.open(config, **own))
+        for name, own in _selections(benchmark, selection)
+    ]
+
+    def runs_in(out: Path | None) -> list[PlannedRun]:
+        opened: list[tuple[ModelOptions, Solver]] = []
+        lanes: dict[str, Lane] = {}
+        runs = []
+        for setup, (swept, own, items) in product(options.setups, sets):
+            name = slug("_".join(filter(None, (setup.swept, swept))))
+            folder = RunFolder((out or Path()) / setup.model_folder / name)
+            setup = _continuing(setup, folder.info()) if out and folder.has_replies else setup
+            solver = next((solver for model, solver in opened if model == setup.model), None)
+            if solver is None:
+                opened.append((setup.model, solver := open_solver(benchmark, setup.model)))
+            lane = lanes.setdefault(
+                setup.model_folder, Lane(setup.model.limits.or_usual(solver.concurrency))
+            )
+            prompt = resolve_prompt(benchmark, setup.prompt, solver.settings, solver.limits, items)
+            info = replace(
+                describe_run(
+                    benchmark,
+                    items,
+                    own,
+                    solver.settings,
+                    prompt,
+                    options.limit,
+                    options.sample_seed,
+                ),
+                name=setup.model.name,
+                operation=_operation(setup.model, lane),
+            )
+            variant = Variant(prompt, solver.limits) if solver.limits else blind(prompt)
+            runs.append(PlannedRun(solver, lane, items, variant, info, folder))
+        return runs
+
+    out, larger = options.out, None
+    if out is None:
+        out, larger = default_folder(
+            [run.info for run in runs_in(None)],
+            lambda out: [(run.folder, run.info) for run in runs_in(out)],
+        )
+    runs = runs_in(out)
+    for run in runs:
+        place = run.folder.path.relative_to(out)
+        run.larger = RunFolder(larger / place) if larger else None
+        if any(RunFolder(out / parent).exists for parent in place.parents):
+            raise InputError(f"{out} holds a single run, and a sweep is a folder of runs.")
+        run.folder.check(run.info)
+    return Plan(benchmark, options, out, runs)
+
+
+def _selections(
+    benchmark: Benchmark[Any], selection: Mapping[str, Any]
+) -> list[tuple[str, Mapping[str, Any]]]:
+    """One selection for each level that is asked for, each named if there are several."""
+    name = benchmark.level
+    if name is None or selection.get(name) is None:
+        return [("", selection)]
+    levels = dict.fromkeys(whole(0)(name, value) for value in several(name, selection[name]))
+    if not levels:
+        raise InputError(f"{name} is an empty list.")
+    return [(f"{name}-{n}" * (len(levels) > 1), {**selection, name: n}) for n in levels]
+
+
+def _continuing(setup: Setup, stored: RunInfo) -> Setup:
+    def kept(values: Any) -> Any:
+        unset = [name for name in _KEPT if getattr(values, name, ...) is None]
+        return replace(values, **{name: stored.settings.get(name) for name in unset})
+
+    if stored.model != setup.model.settings.spec:
+        return setup
+    model = replace(setup.model, settings=kept(setup.model.settings))
+    return replace(setup, model=model, prompt=kept(setup.prompt))
+
+
+def _operation(model: ModelOptions, lane: Lane) -> dict[str, Any]:
+    return {
+        # Without the name of the key's variable, where people paste the key itself.
+        **{
+            n: getattr(model.connection, n)
+            for n in declared(model.connection)
+            if n != "api_key_env"
+        },
+        **asdict(replace(model.limits, concurrency=lane.concurrency)),
+        "price": model.price and asdict(model.price),
+    }
+
+
+def blind(prompt: PromptOptions) -> Variant[Any]:
+    """The variant that builds an item and its pictures for people, but encodes no media."""
+    return Variant(replace(prompt, image=False))
+
+
+def resolve_prompt(
+    benchmark: Benchmark[Any],
+    prompt: PromptOptions,
+    model: ModelSettings,
+    limits: MediaLimits | None,
+    items: ItemSet[Any],
+) -> PromptOptions:
+    variant, view = Variant(prompt, limits or MediaLimits()), view_for(model.name, model.base_url)
+    resolved: PromptOptions = benchmark.prompter.resolve(variant, items, view)
+    return resolved
+
+
+def describe_run(
     benchmark: Benchmark[Any],
     items: ItemSet[Any],
     selection: Mapping[str, Any],
-    options: RunOptions,
-) -> list[Arm]:
-    """Settle every setting, and name the folders. Nothing is called or written."""
-    model = options.model
-    contestants = {
-        effort: open_contestant(benchmark, model, replace(model.settings, effort=effort))
-        for effort in model.efforts
-    }
-    arms = {}
-    for (effort, contestant), frames in product(contestants.items(), options.frame_counts):
-        if model.max_cost is not None and not contestant.is_priced:
-            raise InputError(
-                f"The price of {model.settings.spec} is unknown, so --max-cost cannot be kept. "
-                "Give --price IN,OUT in dollars a million tokens."
-            )
-        asking = benchmark.resolve_options(
-            replace(options.asking, frames=frames), contestant.settings, items
-        )
-        if len(options.frame_counts) > 1 and contestant.limits and contestant.limits.takes_video:
-            raise InputError(f"{model.settings.spec} gets whole videos, so frames cannot be swept.")
-        info = RunInfo(
-            benchmark.name,
-            contestant.settings.spec,
-            data_of(items, options.limit, options.sample_seed),
-            settings_of(contestant.settings, asking),
-            planned=0,
-            selection=stored_selection(selection),
-            operation={
-                # Without the name of the key's variable, where people paste the key itself.
-                **{k: v for k, v in asdict(model.connection).items() if k != "api_key_env"},
-                "concurrency": model.pace(contestant.concurrency).concurrency,
-                "retries": model.retries,
-                "max_cost": model.max_cost,
-                "price": model.price and asdict(model.price),
-            },
-        )
-        swept = [f"effort-{effort}"] * (len(model.efforts) > 1)
-        swept += [f"frames-{frames}"] * (len(options.frame_counts) > 1)
-        arms[_slug("_".join(swept))] = (contestant, asking, info)
-
-    infos = [info for *_, info in arms.values()]
-    out = options.out or default_folder(infos, unique=model.function is not None)
-    if len(arms) > 1 and RunFolder(out).exists:
-        raise InputError(f"{out} holds a single run, and a sweep is a folder of runs.")
-    return [Arm(*arm, RunFolder(out / name)) for name, arm in arms.items()]
+    model: ModelSettings,
+    prompt: PromptOptions,
+    limit: int | None = None,
+    sample_seed: int = 0,
+) -> RunInfo:
+    """Its `planned` is yet to be counted."""
+    data = {"config": items.config, "origin": items.origin, **items.identity}
+    options = declared(model, prompt)
+    return RunInfo(
+        benchmark.name,
+        model.spec,
+        data | {"limit": limit, "sample_seed": sample_seed},
+        settings_of(model) | asdict(prompt),
+        planned=0,
+        selection=stored_selection(selection),
+        defaults={name: option.default for name, option in options.items()},
+    )
 
 
-def data_of(items: ItemSet[Any], limit: int | None = None, sample_seed: int = 0) -> dict[str, Any]:
-    return {
-        "config": items.config,
-        "origin": items.origin,
-        **items.identity,
-        "limit": limit,
-        "sample_seed": sample_seed,
-    }
-
-
-def settings_of(model: ModelSettings, asking: PromptOptions) -> dict[str, Any]:
+def settings_of(model: ModelSettings) -> dict[str, Any]:
     settings = asdict(model) | {"base_url": model.base_url and public_url(model.base_url)}
     del settings["spec"]
-    # Runs from before the choice spoke Chat Completions, and do not say so.
-    if settings["api"] != "responses":
-        del settings["api"]
-    return dict(without_secrets(settings)) | asdict(asking)
+    return dict(without_secrets(settings))
 
 
 def stored_selection(selection: Mapping[str, Any]) -> dict[str, Any]:
@@ -141,26 +218,3 @@ def stored_selection(selection: Mapping[str, Any]) -> dict[str, Any]:
     if "data_dir" in given:
         given["data_dir"] = str(Path(os.fspath(given["data_dir"])).expanduser().resolve())
     return {k: v if isinstance(v, str | bool) else int(v) for k, v in given.items()}
-
-
-def default_folder(infos: list[RunInfo], unique: bool = False) -> Path:
-    """Named after the settings, so that the same command finds it again.
-
-    A function may be another model each time that it is passed, so it gets a `unique` folder.
-    """
-    first = infos[0]
-    mark = digest_of([[info.model, dict(info.data), dict(info.settings)] for info in infos])[:8]
-    if unique:
-        mark = f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
-    words = [
-        first.benchmark,
-        first.data["config"][:40],
-        first.data["origin"],
-        first.model[-60:],
-        mark,
-    ]
-    return RUNS_FOLDER / "_".join(map(_slug, words))
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^\w.]+", "-", text, flags=re.ASCII).strip("-.")

@@ -21,7 +21,7 @@ def percent(share: float | None) -> str:
 
 def short_form(benchmark: Benchmark[Any], summary: Mapping[str, Any]) -> str:
     lines = [
-        f"{summary['model']} on {benchmark.title} {summary['config']}: "
+        f"{summary['name'] or summary['model']} on {benchmark.title} {summary['config']}: "
         f"{ORIGIN_WORDS[summary['origin']]}",
         "No item was scored.",
     ]
@@ -48,7 +48,7 @@ def _interval(group: Mapping[str, Any]) -> str:
 
 def caveats(summary: Mapping[str, Any]) -> list[str]:
     """What a reader must know to trust the score, each with its remedy."""
-    found = []
+    found = list(summary["warnings"])
     if summary["score_official"] not in (None, summary["score"]):
         found.append(f"By the authors' scoring rule: {percent(summary['score_official'])}.")
     of_all = f"of {summary['replies']}"
@@ -62,6 +62,8 @@ def caveats(summary: Mapping[str, Any]) -> list[str]:
         found.append(f"Replies cut off: {count} {of_all}. Run again with a higher {limit}.")
     if count := summary["refused"]:
         found.append(f"Refusals: {count} {of_all}. Read them; another --prompt may help.")
+    if count := summary["blocked"]:
+        found.append(f"Among the failed requests, blocked by a gateway's filter: {count}.")
     if count := summary["left_out"]:
         found.append(f"Items left out for having no target to act on: {count}.")
     gaps = {

@@ -6,12 +6,14 @@ import os
 import uuid
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from vqa_harness.core.errors import InputError
+
+PROBE_WRITES = 8
 
 
 @contextmanager
@@ -58,6 +60,23 @@ def append_line(path: Path, value: object) -> None:
         while pending:
             pending = pending[file.write(pending) :]
         os.fsync(file.fileno())
+
+
+def check_appendable(path: Path) -> None:
+    """Raise `OSError` now if a log cannot grow, before anything is paid for that goes into it."""
+    with path.open("ab+", buffering=0) as file:
+        _end_last_line(file)
+        size = os.fstat(file.fileno()).st_size
+        try:
+            # Readers pass over blank lines, should a kill leave these.
+            for _ in range(PROBE_WRITES):
+                file.write(b"\n" * 1024)
+            os.fsync(file.fileno())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        finally:
+            with suppress(OSError):
+                os.ftruncate(file.fileno(), size)
 
 
 def _end_last_line(file: FileIO) -> None:

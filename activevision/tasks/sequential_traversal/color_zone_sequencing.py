@@ -233,7 +233,8 @@ def _with_decoys(
     lay_strand(board, line)
     for label in labels:
         left, _, right, _ = label.box
-        board.keep_off(np.linspace(left, right, 5) + 1j * label.centre[1], label.size)
+        along = np.linspace(left, right, 5) + 1j * label.centre[1]
+        board.keep_off(along.astype(complex), label.size)
     lines = weave(rng, board, DECOY_LENGTH * board.size[0], level.woven_px, [line], zones.borders)
     board.rewind(bare)
     return lines

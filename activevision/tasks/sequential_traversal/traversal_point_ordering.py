@@ -189,7 +189,7 @@ def _many_lines(rng: Generator, level: Level, board: StrandBoard, count: int) ->
             others = np.delete(np.arange(len(lines)), index)
             for other in others:
                 share = rng.uniform(0.6, 1.4) * len(lines[other]) / len(line)
-                dots += uneven_dots(other, round(share * count), dots)
+                dots += uneven_dots(int(other), round(share * count), dots)
             return [line, *(lines[other] for other in others)], dots
     return None
 

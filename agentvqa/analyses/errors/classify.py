@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from agentvqa.analyses.errors.labels import (
     KINDS,
@@ -16,9 +17,8 @@ from agentvqa.analyses.errors.labels import (
     stored_labels,
     wrong_replies,
 )
-from agentvqa.benchmark import AGENTVQA
 from agentvqa.data.records import Record
-from vqa_harness.core.benchmark import PromptOptions, Variant
+from vqa_harness.core.benchmark import Benchmark, Variant
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.core.itemset import snake_case
@@ -33,7 +33,7 @@ from vqa_harness.report.html.cards import clipped
 from vqa_harness.runs.options import ModelOptions
 from vqa_harness.runs.plan import settings_of
 from vqa_harness.runs.reopen import prompt_options_of, reopened
-from vqa_harness.runs.solvers import Question, open_contestant
+from vqa_harness.runs.solvers import open_priced
 from vqa_harness.runs.store.folder import RunFolder
 from vqa_harness.runs.store.records import Attempt
 from vqa_harness.system.console import progress
@@ -43,6 +43,12 @@ from vqa_harness.system.prefetch import prefetch
 PROMPT_VERSION = 1
 MAX_QUOTED_BYTES = 12_000
 MAX_REASON_BYTES = 1000
+# Stored labels are found by a digest of their settings, of which these constants are a part.
+_MARK_FILLER = {
+    **dict.fromkeys(("prompt", "prompt_version", "coordinates", "frames")),
+    **{"image": True, "history": True, "rotate_options": False},
+    **{"repeats": 1, "answer_mode": "choice"},
+}
 
 _PROMPT = """\
 Another model was shown this media and asked the question below. Its answer is wrong. Find out why.
@@ -107,19 +113,19 @@ def read_label(reply: str | None) -> tuple[str, str] | None:
     return (named[0], reason) if len(named) == 1 and words.startswith(named[0]) and reason else None
 
 
-def sort_errors(folder: RunFolder, options: ModelOptions, small_pictures: bool = False) -> Sorted:
+def sort_errors(
+    benchmark: Benchmark[Record],
+    folder: RunFolder,
+    options: ModelOptions,
+    small_pictures: bool = False,
+) -> Sorted:
     """Ask about the wrong replies that this model has not labelled. The caller holds the lock."""
-    if options.settings.provider in ("baseline", "agent") or len(options.efforts) > 1:
-        raise InputError("Errors are sorted by one model at one effort, such as openai:NAME.")
-    model = open_contestant(AGENTVQA, options, replace(options.settings, effort=options.efforts[0]))
-    spec = model.settings.spec
-    if options.max_cost is not None and not model.is_priced:
-        raise InputError(
-            f"The price of {spec} is unknown, so --max-cost cannot be kept. Give --price IN,OUT."
-        )
-    settings = digest_of(
-        [settings_of(model.settings, PromptOptions()), small_pictures, PROMPT_VERSION]
-    )[:8]
+    if options.settings.provider in ("baseline", "agent"):
+        raise InputError("Errors are sorted by a model, such as openai:NAME.")
+    priced = open_priced(options, benchmark.temperatures)
+    model, spec = priced.model, options.settings.spec
+    named = {name: v for name, v in settings_of(model.settings).items() if name != "api"}
+    settings = digest_of([named | _MARK_FILLER, small_pictures, PROMPT_VERSION])[:8]
 
     def own_labels() -> list[Label]:
         return [
@@ -128,27 +134,27 @@ def sort_errors(folder: RunFolder, options: ModelOptions, small_pictures: bool =
             if (x.labeller, x.settings) == (spec, settings)
         ]
 
-    def record(job: tuple[Mistake, Question], outcome: Outcome[Reply]) -> float | None:
+    def record(job: tuple[Mistake, Request], outcome: Outcome[Reply]) -> None:
         label = _label(Label(job[0].id, job[0].digest, spec, settings), outcome)
         add_label(folder, label)
-        if label.error:
+        if label.error and outcome.final:
             logger.warning("%s has no label: %s", label.id, label.error)
-        bar.update()
-        return label.cost
+        bar.update(outcome.final)
 
     earlier = own_labels()
     done = {label.digest for label in earlier if label.kind}
     wrong, cases = _cases(folder, done)
     stopped = None
     if cases:
-        pace = options.pace(model.concurrency, sum(label.cost or 0.0 for label in earlier))
-        work = _from_thumbnails if small_pictures else _from_items
+        limits = options.limits.or_usual(model.concurrency)
+        spent = sum(label.cost or 0.0 for label in earlier)
+        work = _from_thumbnails if small_pictures else partial(_from_items, benchmark)
         with closing(model), progress(len(wrong), "error", len(wrong) - len(cases)) as bar:
-            model.start(())
-            jobs = prefetch(work(folder, cases, model.limits or MediaLimits()))
-            stopped = dispatch(jobs, lambda job: model.answer(job[1]), record, pace)
+            model.start()
+            jobs = prefetch(work(folder, cases, model.limits))
+            stopped = dispatch(jobs, lambda job: priced.ask(job[1]), record, limits, spent)
     labels = own_labels()
-    costs = [label.cost for label in labels if label.reply is not None]
+    costs = [label.cost for label in labels if label.reply is not None or label.cost]
     cost = None if None in costs else sum(filter(None, costs), 0.0)
     return Sorted(len(wrong), len(wrong & {x.digest for x in labels if x.kind}), cost, stopped)
 
@@ -167,18 +173,21 @@ def _cases(folder: RunFolder, done: set[str]) -> tuple[set[str], dict[str, _Case
 
 
 def _from_items(
-    folder: RunFolder, cases: Mapping[str, _Case], limits: MediaLimits
-) -> Iterator[Callable[[], tuple[Mistake, Question]]]:
+    benchmark: Benchmark[Record], folder: RunFolder, cases: Mapping[str, _Case], limits: MediaLimits
+) -> Iterator[Callable[[], tuple[Mistake, Request]]]:
     info = folder.info()
-    variant = Variant(replace(prompt_options_of(info), image=True), limits)
+    options = prompt_options_of(benchmark, info)
+    video = "whole" if limits.takes_video else "frames"
+    seeing: dict[str, Any] = {"image": True, "system": None, "video": video}
+    variant = Variant(replace(options, **seeing), limits)
 
-    def ask(case: _Case, load: Callable[[], Record]) -> tuple[Mistake, Question]:
-        posed = AGENTVQA.prepare(load(), [variant]).posed[variant]
-        return _question(replace(case, item=posed.item), posed.requests[case.attempt.rotation])
+    def ask(case: _Case, load: Callable[[], Record]) -> tuple[Mistake, Request]:
+        asked = benchmark.prompter.prepare(load(), [variant]).by_variant[variant]
+        return _question(replace(case, item=asked.item), asked.requests[case.attempt.rotation])
 
     try:
         for item_id, load in reopened(
-            AGENTVQA, info, {i: case.item.digest for i, case in cases.items()}
+            benchmark, info, {i: case.item.digest for i, case in cases.items()}
         ):
             yield partial(ask, cases[item_id], load)
     except InputError as error:
@@ -189,8 +198,8 @@ def _from_items(
 
 def _from_thumbnails(
     folder: RunFolder, cases: Mapping[str, _Case], limits: MediaLimits
-) -> Iterator[Callable[[], tuple[Mistake, Question]]]:
-    def ask(case: _Case) -> tuple[Mistake, Question]:
+) -> Iterator[Callable[[], tuple[Mistake, Request]]]:
+    def ask(case: _Case) -> tuple[Mistake, Request]:
         file = thumbnails.stored(folder, case.item.picture)
         if file is None:
             raise InputError(
@@ -203,18 +212,18 @@ def _from_thumbnails(
     return (partial(ask, case) for case in cases.values())
 
 
-def _question(case: _Case, asked: Request) -> tuple[Mistake, Question]:
+def _question(case: _Case, asked: Request) -> tuple[Mistake, Request]:
     right, given = answers_as_shown(case.item, case.attempt)
     kinds = "\n".join(f"{kind}: {meaning}" for kind, meaning in KINDS.items())
     text = _PROMPT.format(
         prompt=asked.text, reply=case.attempt.reply, given=given, right=right, kinds=kinds
     )
-    return case.mistake, Question(case.item, replace(asked, text=text), 0, 0)
+    return case.mistake, replace(asked, text=text)
 
 
 def _label(blank: Label, outcome: Outcome[Reply]) -> Label:
     if (reply := outcome.result) is None:
-        return replace(blank, error=outcome.error)
+        return replace(blank, error=outcome.error, cost=outcome.cost)
     answered = replace(blank, reply=clipped(reply.text, MAX_QUOTED_BYTES), cost=reply.cost)
     if found := read_label(reply.text):
         return replace(answered, kind=found[0], reason=found[1])

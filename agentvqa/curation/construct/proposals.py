@@ -12,21 +12,20 @@ from agentvqa.curation.draft_records import record_of
 from agentvqa.curation.work import PROPOSALS
 from agentvqa.data.records import Record
 from agentvqa.prompting import requests
-from vqa_harness.core.benchmark import PromptOptions, Variant
+from agentvqa.prompting.options import AgentVQAOptions
+from vqa_harness.core.benchmark import Variant
 from vqa_harness.core.errors import InputError, RequestError
 from vqa_harness.core.limits import is_oversized
-from vqa_harness.core.usage import Usage
 from vqa_harness.core.views import POINT, View, view_for
 from vqa_harness.data.tables import parse_json
 from vqa_harness.media.pictures import Size
-from vqa_harness.models.base import Model, ModelSettings, Reply
-from vqa_harness.models.dispatch import Outcome, dispatch
-from vqa_harness.models.prices import cost_of
-from vqa_harness.models.registry import open_model
+from vqa_harness.models.dispatch import CallLimits, Outcome, dispatch
+from vqa_harness.models.priced import PricedModel
 from vqa_harness.replies.thinking import spoken
-from vqa_harness.runs.options import ModelOptions
+from vqa_harness.runs.options import ModelOptions, options_among
+from vqa_harness.runs.solvers import open_priced
 from vqa_harness.system.console import progress
-from vqa_harness.system.files import append_line, read_log
+from vqa_harness.system.files import append_line, check_appendable, read_log
 
 FRAMES = 8
 MAX_OPTION_CHARS = 400
@@ -50,11 +49,6 @@ who looks carelessly. Give them the wording and the length of the first right an
 little longer and some a little shorter. If it holds a point, put yours on things that look alike \
 or lie close by. Reply with a JSON list of strings alone, without letters in front."""
 
-# Among models of several providers, these options go to one provider's alone.
-ONLY_FOR = {
-    **dict.fromkeys(("base_url", "api_key_env"), "openai"),
-    **dict.fromkeys(("dtype", "device", "trust_remote_code"), "hf"),
-}
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _ENTRY = rf"(?:{_STRING}|\[[-\d.,\s]*+\]|-?[\d.]++)"
 _LIST = re.compile(rf"\[\s*+{_ENTRY}(?:\s*+,\s*+{_ENTRY})*+\s*+\]")
@@ -63,10 +57,10 @@ _LETTER = re.compile(r"^\(?[A-Z][.)]\s+")
 
 @dataclass(frozen=True)
 class Proposers:
-    """The models that take turns. The budget in `options` is for the work folder's whole life."""
+    """The models that take turns. The budget in `limits` is for the work folder's whole life."""
 
-    models: Sequence[Model]
-    options: ModelOptions
+    models: Sequence[PricedModel]
+    limits: CallLimits
 
 
 @dataclass(frozen=True)
@@ -75,36 +69,34 @@ class Job:
 
     draft: Draft
     right: str
-    model: Model
+    model: PricedModel
+
+
+@dataclass(frozen=True)
+class _Proposed:
+    reply: str
+    options: Sequence[str]
+    cost: float | None
 
 
 def open_proposers(specs: Sequence[str], options: Mapping[str, Any]) -> Proposers:
-    """`options` are those of a run. They go to every model, except as `ONLY_FOR` says."""
-    providers = {spec: ModelSettings(spec).provider for spec in specs}
-    models = []
-    for spec, provider in providers.items():
-        if provider in ("baseline", "agent"):
-            raise InputError(f"{spec} cannot write distractors. Name a model, such as openai:NAME.")
-        for_others = set(providers.values()) - {provider}
-        own = {name: v for name, v in options.items() if ONLY_FOR.get(name) not in for_others}
-        parsed = ModelOptions.parse(own | {"model": spec})
-        model = open_model(parsed.settings, parsed.connection)
-        if (
-            parsed.max_cost is not None
-            and cost_of(model.settings, Usage(1, 1), parsed.price) is None
-        ):
+    """`options` are those of a run."""
+    parsed = [
+        ModelOptions.parse(options_among(spec, specs, options)) for spec in dict.fromkeys(specs)
+    ]
+    for model in (each.settings for each in parsed):
+        if model.provider in ("baseline", "agent"):
             raise InputError(
-                f"The price of {spec} is unknown, so --max-cost cannot be kept. "
-                "Give --price IN,OUT in dollars a million tokens."
+                f"{model.spec} cannot write distractors. Name a model, such as openai:NAME."
             )
-        models.append(model)
-    return Proposers(models, parsed)
+    return Proposers([open_priced(each) for each in parsed], parsed[0].limits)
 
 
 def read_proposals(work: Path) -> dict[str, Proposal]:
     return {
         row["id"]: Proposal(row["model"], tuple(row["options"]))
         for _, row in read_log(work / PROPOSALS)
+        if "error" not in row
     }
 
 
@@ -115,7 +107,7 @@ def propose(work: Path, jobs: Sequence[Job], proposers: Proposers, count: int) -
     try:
         # A missing key should come to light before anything is paid for.
         for model in models:
-            model.start()
+            model.model.start()
         for model in models:
             own = [job for job in jobs if job.model is model]
             failures |= _ask_model(
@@ -123,52 +115,51 @@ def propose(work: Path, jobs: Sequence[Job], proposers: Proposers, count: int) -
             )
     finally:
         for model in models:
-            model.close()
+            model.model.close()
     return failures
 
 
 def _ask_model(
     work: Path, jobs: Sequence[Job], proposers: Proposers, template: str
 ) -> dict[str, str]:
-    model = jobs[0].model
+    priced, model = jobs[0].model, jobs[0].model.model
     view = view_for(model.settings.name, model.settings.base_url)
-    variant = Variant(
-        PromptOptions(prompt=template, frames=FRAMES, coordinates=view.name), model.limits
-    )
+    video = "whole" if model.limits.takes_video else "frames"
+    options = AgentVQAOptions(prompt=template, frames=FRAMES, video=video, coordinates=view.name)
+    variant = Variant(options, model.limits)
     failures: dict[str, str | None] = {job.draft.id: None for job in jobs}
 
-    def call(job: Job) -> tuple[Reply, list[str]]:
+    def call(job: Job) -> _Proposed:
         try:
-            posed = requests.prepare(_record(work, job), [variant], overview=False).posed[variant]
+            asked = requests.prepare(_record(work, job), [variant], overview=False).by_variant[
+                variant
+            ]
         except InputError as error:
             raise RequestError(str(error)) from None
-        reply = model.ask(posed.requests[0])
+        reply = priced.ask(asked.requests[0])
         if is_oversized(reply.text):
             reply = replace(reply, text="")
         options = read_options(reply.text)
-        if sent := posed.item.sent_size:
+        if sent := asked.item.sent_size:
             size = job.draft.width, job.draft.height
             options = [_in_source(option, view, size, sent) for option in options]
-        return reply, options
+        return _Proposed(reply.text, options, reply.cost)
 
-    def record(job: Job, outcome: Outcome[tuple[Reply, list[str]]]) -> float | None:
-        bar.update()
-        if outcome.result is None:
-            failures[job.draft.id] = outcome.error
-            return None
-        reply, options = outcome.result
-        cost = reply.cost
-        if cost is None and reply.usage:
-            cost = cost_of(model.settings, reply.usage, proposers.options.price)
-        row = {"id": job.draft.id, "model": model.settings.spec, "options": options}
-        append_line(work / PROPOSALS, row | {"reply": reply.text, "cost": cost})
-        del failures[job.draft.id]
-        return cost
+    def record(job: Job, outcome: Outcome[_Proposed]) -> None:
+        bar.update(outcome.final)
+        row = {"id": job.draft.id, "model": model.settings.spec, "cost": outcome.cost}
+        if outcome.result:
+            append_line(work / PROPOSALS, row | vars(outcome.result))
+            del failures[job.draft.id]
+            return
+        failures[job.draft.id] = outcome.error
+        if outcome.is_billed:
+            append_line(work / PROPOSALS, row | {"error": outcome.error})
 
+    check_appendable(work / PROPOSALS)
     spent = sum(row["cost"] or 0 for _, row in read_log(work / PROPOSALS))
-    pace = proposers.options.pace(model.concurrency, spent)
     with progress(len(jobs), "episode") as bar:
-        stopped = dispatch(jobs, call, record, pace)
+        stopped = dispatch(jobs, call, record, proposers.limits.or_usual(model.concurrency), spent)
     return {
         draft_id: f"{model.settings.spec} gave no reply: {error or stopped}"
         for draft_id, error in failures.items()

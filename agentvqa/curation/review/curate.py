@@ -54,7 +54,7 @@ class _Curation:
     def item(self, body: Body) -> dict[str, Any]:
         """The item `id`, or with `step` the next in the `queue`, or else the queue's first."""
         with self._log.current() as states:
-            if (wanted := body.optional("id", str)) not in states:
+            if (wanted := body.optional("id", str) or "") not in states:
                 return self._view(states, next(iter(self._queue(states, body)), None), body)
             shown = self._next(states, wanted, body) if body.optional("step", int) else wanted
             return self._view(states, shown, body)

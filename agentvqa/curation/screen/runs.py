@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from agentvqa.benchmark import AgentVQA
-from agentvqa.curation.construct.proposals import ONLY_FOR
+from agentvqa.benchmark import AGENTVQA
 from agentvqa.curation.decisions import ReviewState, read_states
 from agentvqa.curation.draft_records import item_set
 from agentvqa.curation.screen.flags import (
@@ -20,13 +19,14 @@ from agentvqa.curation.screen.flags import (
     screening_folders,
 )
 from agentvqa.data.records import Record
+from agentvqa.dataset import AgentVQADataset
+from agentvqa.prompting.options import AgentVQAOptions
+from vqa_harness.api import carry_out
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet, snake_case
-from vqa_harness.models.base import ModelSettings
-from vqa_harness.runs.options import RunOptions
-from vqa_harness.runs.plan import Arm, plan_arms
-from vqa_harness.runs.runner import run_arms
-from vqa_harness.runs.store.folder import RunFolder, differences
+from vqa_harness.runs.options import RunOptions, options_among
+from vqa_harness.runs.plan import Plan, plan_runs
+from vqa_harness.runs.store.folder import OtherSettingsError, RunFolder
 from vqa_harness.system.console import dollars
 from vqa_harness.system.files import digest_of
 from vqa_harness.system.locks import locked
@@ -55,18 +55,13 @@ def screen(work: Path, specs: Sequence[str], **options: Any) -> Screened:
     shortfalls = []
     with locked(work / SCREENING):
         # Every model is checked before any is paid.
-        for run, folder in runs:
-            benchmark = _Drafts(work, states, folder)
-            arm, *others = plan_arms(benchmark, benchmark.open("all"), {}, run)
-            if others:
-                raise InputError("Screening does not sweep. Give --effort one value.")
-            _check_settings(arm)
-        for run, folder in runs:
-            budget = run.model.max_cost
+        plans = [_plan(work, states, run, folder) for run, folder in runs]
+        for plan, (run, folder) in zip(plans, runs, strict=True):
+            budget = run.max_cost
             if budget is not None:
                 elsewhere = _spent(f for f in screening_folders(work) if f != folder)
-                run = replace(run, model=replace(run.model, max_cost=max(budget - elsewhere, 0)))
-            ((_, summary),) = run_arms(_Drafts(work, states, folder), "all", {}, run)
+                plan = replace(plan, options=replace(run, max_cost=max(budget - elsewhere, 0)))
+            [summary] = carry_out(AGENTVQA, plan)
             if summary["complete"]:
                 continue
             if budget is not None and _spent(screening_folders(work)) >= budget:
@@ -91,30 +86,35 @@ def _screened(work: Path, states: Sequence[ReviewState], shortfalls: list[str]) 
 def _runs_of(
     work: Path, spec: str, specs: Sequence[str], options: Mapping[str, Any]
 ) -> Iterator[tuple[RunOptions, RunFolder]]:
-    others = {ModelSettings(other).provider for other in specs} - {ModelSettings(spec).provider}
-    own = {name: value for name, value in options.items() if ONLY_FOR.get(name) not in others}
+    own = options_among(spec, specs, options)
     name = f"{snake_case(spec)[-MAX_FOLDER_NAME_CHARS:]}-{digest_of(spec)[:6]}"
     # Without the media each option is put first once, so that a favourite letter shows nothing.
-    for way, asking in ((SEEING, {}), (BLIND, {"image": False, "rotate_options": True})):
+    for way, changes in ((SEEING, {}), (BLIND, {"image": False, "rotate_options": True})):
         out = work / SCREENING / name / way
-        yield RunOptions.parse(**own, **asking, model=spec, out=out), RunFolder(out)
+        run = RunOptions.parse(AgentVQAOptions, **own, **changes, out=out)
+        if len(run.setups) > 1:
+            raise InputError("Screening does not sweep. Give each option one value.")
+        yield run, RunFolder(out)
 
 
-def _check_settings(arm: Arm) -> None:
-    changes = differences(arm.folder.info(), arm.info) if arm.folder.exists else []
-    if changes and any(attempt.status != "failed" for attempt in arm.folder.log()):
+def _plan(work: Path, states: Sequence[ReviewState], run: RunOptions, folder: RunFolder) -> Plan:
+    benchmark = replace(AGENTVQA, dataset=_Drafts(work, states, folder))
+    try:
+        return plan_runs(benchmark, "all", {}, run)
+    except OtherSettingsError as error:
         raise InputError(
-            f"{arm.info.model} has screened with other settings: {'; '.join(changes)}.\n"
-            f"Use those settings, or delete {arm.folder.path.parent} to screen anew."
-        )
+            f"{run.setups[0].model.settings.spec} has screened with other settings: "
+            f"{error.changes}.\n"
+            f"Use those settings, or delete {folder.path.parent} to screen anew."
+        ) from None
 
 
 def _spent(folders: Iterable[RunFolder]) -> float:
-    return sum(attempt.cost or 0.0 for folder in folders for attempt in folder.log())
+    return sum(folder.spent() for folder in folders)
 
 
-class _Drafts(AgentVQA):
-    """The benchmark, with a work folder's drafts for its items.
+class _Drafts(AgentVQADataset):
+    """A work folder's drafts as the items.
 
     Their identity is fixed, so a run goes on when drafts are added, repaired or rejected.
     """

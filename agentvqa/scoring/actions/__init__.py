@@ -49,7 +49,7 @@ def read_action(reply: str | None, *, y_first: bool = False) -> Action | None:
     """With its points in the view's axis order: `y_first` orders those whose numbers are named."""
     # What is typed may itself look like a tag, a heading or code.
     if isinstance(reply, str) and not is_oversized(reply) and _ONLY_TYPES.fullmatch(reply):
-        return interpret(next(find_sentences(reply))[0], y_first)
+        return combine([interpret(next(find_sentences(reply))[0], y_first)])
     text = spoken(reply)
     if isinstance(text, Reading):
         return None

@@ -2,9 +2,9 @@ import pytest
 
 import agentvqa
 from agentvqa.benchmark import AGENTVQA
+from agentvqa.prompting.options import AgentVQAOptions
 from tests.support.copies import agentvqa_row, image_cell, video_cell, write_agentvqa
-from vqa_harness.core.benchmark import PromptOptions, Variant
-from vqa_harness.core.errors import InputError
+from vqa_harness.core.benchmark import Variant
 from vqa_harness.core.request import MediaLimits
 
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)
@@ -30,10 +30,10 @@ def row_of(copy, source, number=0, **options):
     return agentvqa.load_dataset(source, data_dir=copy, split="test", **options)[number]
 
 
-def posed(copy, source, limits=None, **asking):
-    variant = Variant(PromptOptions(**asking), limits or MediaLimits())
-    record = next(AGENTVQA.open(source, data_dir=copy).records())
-    return AGENTVQA.prepare(record, [variant]).posed[variant]
+def requests_of(copy, source, limits=None, **options):
+    variant = Variant(AgentVQAOptions(**options), limits or MediaLimits())
+    record = next(AGENTVQA.dataset.open(source, data_dir=copy).records())
+    return AGENTVQA.prompter.prepare(record, [variant]).by_variant[variant]
 
 
 def test_the_text_follows_the_protocols_order(copy):
@@ -52,7 +52,7 @@ def test_the_text_follows_the_protocols_order(copy):
 @pytest.mark.parametrize("view", ["pixel-xy", "unit-xy"])
 def test_a_rows_request_is_the_one_that_a_run_sends(copy, source, view):
     request = agentvqa.build_request(row_of(copy, source, coordinates=view))
-    assert (request,) == posed(copy, source, coordinates=view).requests
+    assert (request,) == requests_of(copy, source, coordinates=view).requests
 
 
 def test_several_images_are_packed_unscaled_on_white(copy):
@@ -71,8 +71,7 @@ def test_frames_are_packed_only_above_the_cap(copy):
     assert [image.size for image in packed.images] == [(128, 96)] * 8
     assert ("tiled" in loose.text, "tiled" in packed.text) == (False, True)
     assert "0.00, 1.30, 2.60, 3.90" in agentvqa.build_request(row, frames=4).text
-    with pytest.raises(InputError, match="needs 8 images"):
-        agentvqa.build_request(row, max_images=7)
+    assert len(agentvqa.build_request(row, max_images=7).images) == 4
 
 
 def test_a_rewritten_prompt_is_sent_with_the_note_on_the_media(copy):
@@ -81,25 +80,27 @@ def test_a_rewritten_prompt_is_sent_with_the_note_on_the_media(copy):
 
 
 def test_a_model_that_takes_video_gets_it_whole(copy):
-    (request,) = posed(copy, "marioqa", MediaLimits(takes_video=True)).requests
+    (request,) = requests_of(copy, "marioqa", MediaLimits(takes_video=True), video="whole").requests
     assert (request.video.suffix, request.pictures) == (".mp4", ())
 
 
 @pytest.mark.parametrize(("view", "point"), [("source", "[25, 75]"), ("1000-xy", "[250, 375]")])
 def test_points_follow_an_image_that_had_to_shrink(copy, view, point):
-    (request,) = posed(copy, "monday", MediaLimits(max_side_px=200), coordinates=view).requests
+    (request,) = requests_of(
+        copy, "monday", MediaLimits(max_side_px=200), coordinates=view
+    ).requests
     assert request.images[0].size == (100, 200)
     assert f"A. Tap: {point}" in request.text
     assert "200×400 to 100×200" in request.notes[0]
 
 
 def test_ablations_take_away_only_their_part(copy):
-    (request,) = posed(copy, "monday", history=False, image=False).requests
+    (request,) = requests_of(copy, "monday", history=False, image=False).requests
     assert ("shop" in request.text, "milk" in request.text, request.pictures) == (False, True, ())
 
 
 def test_a_template_is_filled_once_and_keeps_its_other_braces(copy):
     template = '{episode_goal}|{options}|{"answer": "A"} \\boxed{x} {{question}}'
-    (request,) = posed(copy, "monday", prompt=template).requests
+    (request,) = requests_of(copy, "monday", prompt=template).requests
     options = "A. Tap: [50, 150]\nB. Tap: [100, 100]"
     assert request.text == f'Buy {{milk}}|{options}|{{"answer": "A"}} \\boxed{{x}} {{question}}'

@@ -20,12 +20,12 @@ def test_only_an_edit_of_code_that_makes_rows_misses_the_cache(tmp_path, monkeyp
 def test_no_row_is_made_by_the_code_that_the_key_leaves_out():
     def rows():
         for benchmark, items in (
-            (AGENTVQA, AGENTVQA.open("all", demo=True)),
-            (ACTIVEVISION, ACTIVEVISION.open("region_counting", seed=0, style="scaffold")),
+            (AGENTVQA, AGENTVQA.dataset.open("all", demo=True)),
+            (ACTIVEVISION, ACTIVEVISION.dataset.open("region_counting", seed=0, style="scaffold")),
         ):
-            view = benchmark.view(items, None)
+            view = benchmark.dataset.view(items, None)
             for name in {group: name for name, group in items.groups.items()}.values():
-                yield benchmark.row(next(items.part(name).read([0]))(), view)
+                yield benchmark.dataset.row(next(items.part(name).read([0]))(), view)
 
     list(rows())  # importing runs more than making a row does
     modules = set()

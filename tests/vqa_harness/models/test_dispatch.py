@@ -1,5 +1,6 @@
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,14 +14,14 @@ def short_waits(monkeypatch):
     monkeypatch.setattr(module, "FIRST_WAIT_S", 0.001)
 
 
-def dispatched(jobs, call, cost=0.0, **pace):
+def dispatched(jobs, call, cost=0.0, spent=0.0, retries=0, **limits):
+    def ask(job):
+        return SimpleNamespace(value=call(job), cost=cost)
+
     ended = {}
-
-    def record(job, outcome):
-        ended[job] = outcome
-        return cost
-
-    return dispatch(jobs, call, record, CallLimits(**pace)), ended
+    return dispatch(
+        jobs, ask, ended.__setitem__, CallLimits(retries=retries, **limits), spent
+    ), ended
 
 
 def raising(error):
@@ -52,8 +53,8 @@ def test_a_fault_halves_the_concurrency_once_and_retry_after_is_honoured(caplog)
         tried[job] = time.monotonic()
         raise TransientError("slow down", retry_after_s=0.2)
 
-    _, ended = dispatched(range(8), call, concurrency=8)
-    assert min(outcome.result for outcome in ended.values()) >= 0.2
+    _, ended = dispatched(range(8), call, concurrency=8, retries=5)
+    assert min(outcome.result.value for outcome in ended.values()) >= 0.2
     assert ("at concurrency 4" in caplog.text, "at concurrency 2" in caplog.text) == (True, False)
 
 
@@ -94,9 +95,11 @@ def test_an_error_waits_for_the_calls_in_flight():
 
     def call(job):
         started.set()
-        return broke.wait(30)
+        return SimpleNamespace(value=broke.wait(30), cost=0.0)
 
     started = threading.Event()
     with pytest.raises(KeyError):
-        dispatch(jobs(), call, lambda job, outcome: ended.append(outcome.result), CallLimits(2))
+        dispatch(
+            jobs(), call, lambda job, outcome: ended.append(outcome.result.value), CallLimits(2)
+        )
     assert ended == [True]

@@ -19,7 +19,7 @@ def test_a_model_a_sandboxed_agent_and_a_person_are_paired_in_one_report(tmp_pat
     activevision.run(TASK, "agent:custom", runs / "agent", agent_command="echo 98", **FRESH)
     with (
         open_exam_run(ACTIVEVISION, TASK, FRESH, name="scripted", out=runs / "person") as run,
-        Exam(run, EXAMINER, False).site() as site,
+        Exam(run, EXAMINER).site() as site,
         client_of(site) as page,
     ):
         state = page.call("state")

@@ -68,10 +68,11 @@ def test_a_resumed_run_asks_only_for_what_is_missing(copy, out):
     agentvqa.run(BOTH, model, out, data_dir=copy)
     log = (out / "replies.jsonl").read_bytes()
     (out / "replies.jsonl").write_bytes(log[:-40])
+    cut = number_in(json.loads(log.splitlines()[-1])["prompt"])
     model = Counting()
     assert agentvqa.run(BOTH, model, out, data_dir=copy, concurrency=1)["complete"]
     assert agentvqa.run(BOTH, model, out, data_dir=copy, concurrency=3)["n"] == 12
-    assert model.asked == [11, 3]
+    assert model.asked == [cut, 3]
     assert invoke("agentvqa", "validate", out).exit_code == 0
 
 
@@ -187,7 +188,7 @@ def test_two_functions_never_share_a_default_folder(copy, tmp_path, monkeypatch)
 def test_a_full_disk_stops_the_run_and_it_resumes(copy, out, monkeypatch):
     model, add = Counting(), RunFolder.add_attempt
 
-    def add_until_full(folder, attempt):
+    def add_until_full(folder, attempt, workspace):
         if len(model.asked) > 4:
             with (out / "replies.jsonl").open("a") as file:
                 file.write('{"id": "ata')
@@ -198,7 +199,7 @@ def test_a_full_disk_stops_the_run_and_it_resumes(copy, out, monkeypatch):
         patch.setattr(RunFolder, "add_attempt", add_until_full)
         agentvqa.run(BOTH, model, out, data_dir=copy)
     assert agentvqa.run(BOTH, model, out, data_dir=copy)["complete"]
-    assert model.asked == [0, 1, 2, 3, 4, *range(4, 12)]
+    assert sorted(model.asked) == sorted([*range(12), model.asked[4]])
 
 
 @pytest.mark.parametrize(("how", "asked_twice"), [(signal.SIGINT, 0), (signal.SIGKILL, 2)])

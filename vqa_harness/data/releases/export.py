@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vqa_harness.core.benchmark import Benchmark
-from vqa_harness.core.itemset import ItemSet, RowError, not_skipped
+from vqa_harness.core.itemset import BadRows, ItemSet, loaders
 from vqa_harness.data.releases.claim import claimed
 from vqa_harness.data.releases.manifest import MANIFEST, Manifest
 from vqa_harness.data.releases.validation import release_faults
@@ -67,21 +67,14 @@ def write_items(
 ) -> Manifest:
     """Write the shards and seal them. `about` opens the card, in place of an export's words."""
     coordinates, frames = made_by.get("coordinates"), made_by.get("frames")
-    schema = benchmark.features(items, frames=bool(frames)).arrow_schema
-    shards, media, skipped = [], set[str](), dict[str, dict[str, str]]()
+    schema = benchmark.dataset.features(items, frames=bool(frames)).arrow_schema
+    shards, media = [], set[str]()
+    bad_rows = {"all": items.bad_rows(skip_invalid)} | {
+        name: BadRows(skip_invalid) for name in items.groups
+    }
 
-    if lacking := items.lacking(skip_invalid):
-        skipped["all"] = lacking
-
-    def convert(name: str, item_id: str, load: Callable[[], R]) -> dict[str, Any] | None:
-        try:
-            row, files = benchmark.export_row(load(), out, coordinates, frames)
-        except RowError as error:
-            if not skip_invalid:
-                raise not_skipped(error) from None
-            logger.warning("Skipped %s: %s", item_id, error)
-            skipped.setdefault(name, {})[item_id] = str(error)
-            return None
+    def convert(load: Callable[[], R]) -> dict[str, Any]:
+        row, files = benchmark.dataset.export_row(load(), out, coordinates, frames)
         media.update(files)
         return row
 
@@ -96,11 +89,14 @@ def write_items(
         for name, part in parts.items():
             for number, start in enumerate(range(0, len(part.ids), ROWS_PER_SHARD)):
                 indices = range(len(part.ids))[start : start + ROWS_PER_SHARD]
-                loads = zip(indices, part.read(indices), strict=True)
-                work = (partial(convert, name, part.ids[index], load) for index, load in loads)
+                work = (
+                    partial(bad_rows[name].read, item_id, partial(convert, load))
+                    for item_id, load in loaders(part, indices)
+                )
                 shards.append(Shard(name, items.groups[name], number))
                 write_shard(out / shards[-1].path, rows(work), schema)
 
+    skipped = {name: bad.skipped for name, bad in bad_rows.items() if bad.skipped}
     about = about or f"An export of `{items.config}`. {ABOUT_ORIGIN[items.origin]}"
     if coordinates:
         about += f" Points are in the `{coordinates}` view."

@@ -29,7 +29,7 @@ def release_faults(benchmark: Benchmark[R], folder: Path) -> Iterator[str]:
     seen: dict[str, str] = {}
     for name, listed in manifest.parts.items():
         try:
-            items = benchmark.open(name, data_dir=folder)
+            items = benchmark.dataset.open(name, data_dir=folder)
             part = items.part(name)
             if len(part.ids) != listed.rows:
                 yield f"{name}: {len(part.ids)} rows, but {MANIFEST} says {listed.rows}."
@@ -119,7 +119,7 @@ def _part_faults(
 
     def check(load: Callable[[], R]) -> list[str]:
         try:
-            return benchmark.faults(load())
+            return benchmark.dataset.faults(load())
         except UnreachableError:
             raise
         except InputError as error:

@@ -1,18 +1,16 @@
 """The pictures of a page's items at full size, in a folder beside it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from vqa_harness.core.benchmark import Variant
-from vqa_harness.core.request import MediaLimits
 from vqa_harness.media import pictures
 from vqa_harness.report.build import Report
 from vqa_harness.report.html.cards import ItemKey, listing
 from vqa_harness.report.runs import Run
+from vqa_harness.runs.plan import blind
 from vqa_harness.runs.reopen import prompt_options_of, reopened
 from vqa_harness.system.console import progress
 from vqa_harness.system.files import digest_of, write_bytes
@@ -26,8 +24,8 @@ def write_full_pictures(report: Report, page: Path) -> dict[ItemKey, dict[str, s
     folder = page.with_name(f"{page.stem}_pictures")
 
     def write(run: Run, digest: str, load: Callable[[], Any]) -> tuple[ItemKey, dict[str, str]]:
-        blind = Variant(replace(prompt_options_of(run.info), image=False), MediaLimits())
-        prepared = report.benchmark.prepare(load(), [blind])
+        variant = blind(prompt_options_of(report.benchmark, run.info))
+        prepared = report.benchmark.prompter.prepare(load(), [variant])
         key, addresses = (run.origin, digest), {}
         for kind, image in (("picture", prepared.picture), ("solution", prepared.solution)):
             if image:

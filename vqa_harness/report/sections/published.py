@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from vqa_harness.core.benchmark import Benchmark
-from vqa_harness.report.analyses import Paper
+from vqa_harness.report.analyses import Paper, ReportedBenchmark
 from vqa_harness.report.content import (
     ITEMS,
     ROUNDING,
@@ -31,7 +30,7 @@ _COLUMNS = (
 )
 
 
-def placement(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
+def placement(benchmark: ReportedBenchmark[Any], runs: Sequence[Run]) -> Section:
     paper, key = benchmark.analyses.paper, benchmark.breakdowns[0]
     published = [run for run in runs if run.origin == "published" and run.tallies]
     homes = {run: _home(paper, key, run) for run in published}

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.data.tables import Row, number, read_table
+from vqa_harness.report.analyses import ReportedBenchmark
 from vqa_harness.report.content import (
     Axis,
     Cell,
@@ -77,7 +77,9 @@ def read_scores(path: Path) -> OtherScores:
     return OtherScores(path, [_model(row) for row in rows.values()], scores)
 
 
-def rank_agreement(benchmark: Benchmark[Any], runs: Sequence[Run], other: OtherScores) -> Section:
+def rank_agreement(
+    benchmark: ReportedBenchmark[Any], runs: Sequence[Run], other: OtherScores
+) -> Section:
     key = benchmark.breakdowns[0]
     results = {_key(result.name): result for result in benchmark.analyses.paper.results}
     named = {model: results[_key(model)] for model in other.models if _key(model) in results}
@@ -210,7 +212,7 @@ def _finding(field: _Field, row: Sequence[Cell]) -> str:
 
 
 def _plot(
-    benchmark: Benchmark[Any], field: _Field, heading: str, theirs: Mapping[str, float]
+    benchmark: ReportedBenchmark[Any], field: _Field, heading: str, theirs: Mapping[str, float]
 ) -> Plot:
     models = [model for model in field.scores if model in theirs]
     points = [(theirs[model], Interval(field.scores[model][OVERALL])) for model in models]

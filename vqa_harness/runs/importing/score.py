@@ -9,17 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vqa_harness.core.benchmark import Benchmark, PromptOptions, Variant
+from vqa_harness.core.benchmark import Benchmark, PromptOptions
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.item import Item
-from vqa_harness.core.itemset import ItemSet, Part, RowError, config_name, not_skipped
-from vqa_harness.core.request import MediaLimits
+from vqa_harness.core.itemset import BadRows, ItemSet, Part, config_name, loaders
+from vqa_harness.core.options import declared, parse
 from vqa_harness.models.base import ModelSettings
-from vqa_harness.runs.finish import finish, finish_sweep, read_anew
+from vqa_harness.replies import READERS_VERSION
+from vqa_harness.runs.default_folders import default_folder
 from vqa_harness.runs.importing.reply_files import read_replies
-from vqa_harness.runs.plan import data_of, default_folder, settings_of, stored_selection
-from vqa_harness.runs.store.folder import REPORT, RunFolder, run_folders, small_picture
+from vqa_harness.runs.options import ModelOptions
+from vqa_harness.runs.plan import blind, describe_run, resolve_prompt, stored_selection
+from vqa_harness.runs.store.folder import RunFolder, run_folders, small_picture
 from vqa_harness.runs.store.records import Attempt, RunInfo
+from vqa_harness.runs.store.summary import write_summary
 from vqa_harness.system.console import progress
 from vqa_harness.system.files import digest_of
 from vqa_harness.system.prefetch import prefetch
@@ -44,11 +47,13 @@ def score_folders(
     results = []
     for folder in run_folders(path):
         with folder.locked():
-            logger.info("Verdicts changed in %s: %d.", folder.path, read_anew(benchmark, folder))
-            folder.write_info(replace(folder.info(), package_version=VERSION))
-            results.append((folder, finish(benchmark, folder)))
-    if len(results) > 1 and (path / REPORT).exists():
-        finish_sweep(benchmark, results)
+            changed = folder.read_anew(benchmark.scorer)
+            logger.info("Verdicts changed in %s: %d.", folder.path, changed)
+            versions = replace(
+                folder.info(), package_version=VERSION, readers_version=READERS_VERSION
+            )
+            folder.write_info(versions)
+            results.append((folder, write_summary(benchmark, folder)))
     return results
 
 
@@ -59,50 +64,58 @@ def score_file(
     selection: Mapping[str, Any],
     *,
     model: str | None = None,
-    coordinates: str | None = None,
-    answer_mode: str | None = None,
+    name: str | None = None,
     skip_invalid: bool = False,
+    **asked: Any,
 ) -> tuple[RunFolder, dict[str, Any]]:
-    """`coordinates` is the view in which the model saw the options."""
+    """`asked` holds the prompt options with which the model saw the items, such as their view."""
     file = read_replies(path)
     replies = _by_id(path, file.attempts)
     given = stored_selection(selection)
     if not given.keys() & {"data_dir", "demo", "repo"}:
         given = {**file.selection, **given}
-    config, selection = benchmark.locate(list(replies), **given)
+    config, selection = benchmark.dataset.locate(list(replies), **given)
     items, parts = _items_of(benchmark, path, replies, config, selection)
-    skipped = items.lacking(skip_invalid)
+    bad_rows = items.bad_rows(skip_invalid)
 
     attempts = [attempt for listed in replies.values() for attempt in listed]
     settings = ModelSettings(model or file.model or path.stem)
-    asking = PromptOptions(
-        repeats=max(attempt.repeat for attempt in attempts) + 1,
-        rotate_options=any(attempt.rotation for attempt in attempts),
-        coordinates=benchmark.view(items, coordinates or file.coordinates),
-        answer_mode=answer_mode or PromptOptions.answer_mode,
+    asked |= {
+        "repeats": max(attempt.repeat for attempt in attempts) + 1,
+        "rotate_options": any(attempt.rotation for attempt in attempts),
+        "coordinates": benchmark.dataset.view(items, asked.get("coordinates") or file.coordinates),
+    }
+    prompt = resolve_prompt(benchmark, parse(benchmark.options, asked), settings, None, items)
+    info = describe_run(benchmark, items, selection, settings, prompt)
+    # The file does not say how the media was sent, or in which words the question was put.
+    unknown = {key: None for key in ("frames", "video", "prompt_version") if key in info.settings}
+    checksum = digest_of(
+        [(a.key, a.status, a.reply) for a in sorted(attempts, key=lambda a: a.key)]
     )
-    asking = replace(
-        benchmark.resolve_options(asking, settings, items), frames=None, prompt_version=None
+    info = replace(
+        info,
+        settings={**info.settings, **unknown, "replies": checksum[:16]},
+        planned=sum(len(part.ids) for part in parts) + len(bad_rows.skipped),
+        name=name and declared(ModelOptions)["name"].parse("name", name),
     )
-    checksum = digest_of([vars(attempt) for attempt in sorted(attempts, key=lambda a: a.key)])
-    info = RunInfo(
-        benchmark.name,
-        settings.spec,
-        data_of(items),
-        settings_of(settings, asking) | {"replies": checksum[:16]},
-        planned=sum(len(part.ids) for part in parts) + len(skipped),
-        selection=stored_selection(selection),
-        skipped=dict(skipped),
-    )
-    folder = RunFolder(out or default_folder([info]))
+    folder = RunFolder(out or default_folder([info])[0])
     with folder.locked():
-        folder.check(info)
+        if not _holds_just(folder, attempts, info):
+            folder.check(info)
         folder.clear()
-        info = folder.begin(info)
-        left_out = _store(benchmark, folder, info, parts, replies, asking, skipped, skip_invalid)
+        info = folder.begin(info, benchmark.scorer)
+        left_out = _store(benchmark, folder, info, parts, replies, prompt, bad_rows)
         _check_digests(folder, file.digests)
-        folder.write_info(replace(info, skipped=skipped, left_out=left_out))
-        return folder, finish(benchmark, folder)
+        folder.write_info(replace(info, skipped=bad_rows.skipped, left_out=left_out))
+        return folder, write_summary(benchmark, folder)
+
+
+def _holds_just(folder: RunFolder, attempts: Sequence[Attempt], info: RunInfo) -> bool:
+    """Whether a folder was scored from these very replies, so that a new one loses nothing."""
+    if not folder.exists or "replies" not in folder.info().settings:
+        return False
+    stored, given = ({a.key: a.reply for a in each} for each in (folder.attempts(), attempts))
+    return stored == given and info.changes_from(folder.info()).keys() <= {"replies"}
 
 
 def _by_id(path: Path, attempts: Sequence[tuple[str, Attempt]]) -> dict[str, list[Attempt]]:
@@ -136,7 +149,7 @@ def _items_of(
     selection: Mapping[str, Any],
 ) -> tuple[ItemSet[R], list[Part[R]]]:
     """The sources or tasks that the ids choose."""
-    items = benchmark.open(config, **selection)
+    items = benchmark.dataset.open(config, **selection)
     parts = {name: items.part(name) for name in items.groups}
     found = {name: replies.keys() & set(part.ids) for name, part in parts.items()}
     known = set().union(*found.values())
@@ -148,7 +161,7 @@ def _items_of(
         )
     used = {name for name in parts if found[name]}
     if used != parts.keys():
-        groups = {name: group for name, (group, _) in benchmark.held(**selection).items()}
+        groups = {name: group for name, (group, _) in benchmark.dataset.parts(**selection).items()}
         items = replace(items, config=config_name(used, groups))
     return items, [part for name, part in parts.items() if name in used]
 
@@ -170,47 +183,39 @@ def _store(
     info: RunInfo,
     parts: Sequence[Part[R]],
     replies: Mapping[str, Sequence[Attempt]],
-    asking: PromptOptions,
-    skipped: dict[str, str],
-    skip_invalid: bool,
+    prompt: PromptOptions,
+    bad_rows: BadRows,
 ) -> list[str]:
     """Write the items and their judged replies. Returns the ids with no target to act on."""
-    blind = Variant(replace(asking, image=False), MediaLimits())
-    left_out, missing = [], []
+    variant, left_out, missing = blind(prompt), [], []
 
     def prepare(
         item_id: str, load: Callable[[], R]
     ) -> tuple[Item, bytes | None, bytes | None] | None:
-        try:
-            record = load()
-            if benchmark.describe(record, asking) is None:
-                left_out.append(item_id)
-                return None
-            if item_id not in replies:
-                missing.append(item_id)
-                return None
-            prepared = benchmark.prepare(record, [blind])
-        except RowError as error:
-            if not skip_invalid:
-                raise not_skipped(error) from None
-            skipped[item_id] = str(error)
+        if benchmark.prompter.describe(record := load(), prompt) is None:
+            left_out.append(item_id)
             return None
-        item = prepared.posed[blind].item
+        if item_id not in replies:
+            missing.append(item_id)
+            return None
+        prepared = benchmark.prompter.prepare(record, [variant])
+        item = prepared.by_variant[variant].item
         return item, small_picture(prepared.picture), small_picture(prepared.solution)
 
     with progress(len(replies), "item") as bar:
         for part in parts:
             # Only reading an item tells whether it has a target, and so whether it is missed.
-            action = asking.answer_mode == "action"
+            action = info.settings.get("answer_mode") == "action"
             wanted = [i for i, item_id in enumerate(part.ids) if action or item_id in replies]
             missing += [item_id for item_id in part.ids if not action and item_id not in replies]
-            loads = zip(wanted, part.read(wanted), strict=True)
-            for ready in filter(None, prefetch(partial(prepare, part.ids[i], f) for i, f in loads)):
+            loads = loaders(part, wanted)
+            work = (partial(bad_rows.read, id, partial(prepare, id, load)) for id, load in loads)
+            for ready in filter(None, prefetch(work)):
                 item = folder.add_item(*ready)
                 for attempt in replies[item.id]:
                     if attempt.key[1:] not in info.attempts_for(item):
                         raise InputError(f"{item.id} has no rotation {attempt.rotation}.")
-                    folder.add_attempt(attempt.judged(benchmark, item))
+                    folder.add_attempt(attempt.judged(benchmark.scorer, item))
                 bar.update()
     if missing:
         logger.warning("Missing ids, which have no reply: %s.", some(missing, 20))

@@ -1,8 +1,11 @@
 """A run folder: reading it, and writing to it one process at a time."""
 
 import json
+import logging
+import os
 import shutil
-from collections.abc import Iterator, Mapping
+import uuid
+from collections.abc import Container, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,15 +13,20 @@ from typing import Any
 
 from PIL import Image
 
+from vqa_harness.core.benchmark import Scorer
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.media import pictures
 from vqa_harness.runs.store.records import FORMAT_VERSION, Attempt, RunInfo
 from vqa_harness.system.files import (
     append_line,
+    check_appendable,
     digest_of,
+    inside,
+    json_line,
     read_json,
     read_log,
+    replacing,
     write_bytes,
     write_json,
 )
@@ -34,6 +42,17 @@ REPORT = "report.html"
 PICTURE_SIDE_PX = 640
 PICTURE_QUALITY = 72
 
+logger = logging.getLogger(__name__)
+
+
+class OtherSettingsError(InputError):
+    def __init__(self, path: Path, changes: str) -> None:
+        super().__init__(
+            f"{path} holds a run with other settings: {changes}.\n"
+            "Use those settings to resume it, or choose another --out."
+        )
+        self.changes = changes
+
 
 @dataclass(frozen=True)
 class RunFolder:
@@ -42,6 +61,14 @@ class RunFolder:
     @property
     def exists(self) -> bool:
         return (self.path / RUN).is_file()
+
+    @property
+    def has_replies(self) -> bool:
+        return self.exists and any(attempt.status != "failed" for attempt in self.log())
+
+    def spent(self) -> float:
+        """The known cost of every call so far, in US dollars."""
+        return sum(attempt.cost or 0.0 for attempt in self.log())
 
     def info(self, benchmark: str | None = None) -> RunInfo:
         """With `benchmark`, a run of the other one is refused."""
@@ -99,24 +126,55 @@ class RunFolder:
         """Whether the folder's run is this one. Refuses to go on with another's replies."""
         if not self.exists:
             return False
-        changes = differences(self.info(), wanted)
-        if changes and any(attempt.status != "failed" for attempt in self.log()):
-            raise InputError(
-                f"{self.path} holds a run with other settings: {'; '.join(changes)}.\n"
-                "Use those settings to resume it, or choose another --out."
-            )
+        changes = _differences(self.info(), wanted)
+        if changes and self.has_replies:
+            raise OtherSettingsError(self.path, "; ".join(changes))
         return not changes
 
-    def begin(self, wanted: RunInfo) -> RunInfo:
+    def begin(self, wanted: RunInfo, scorer: Scorer) -> RunInfo:
         """Start a run here, or resume it. A run that never got a reply gives way to any other."""
         if self.check(wanted):
-            wanted = replace(wanted, created=self.info().created)
+            old = self.info()
+            wanted = replace(wanted, created=old.created, name=wanted.name or old.name)
+            if old.name not in (None, wanted.name):
+                logger.warning("%s was named %s, and keeps those replies.", self.path, old.name)
+            if old.readers_version != wanted.readers_version:
+                logger.warning(
+                    "%s was scored by other readers, so its replies were read anew. "
+                    "Verdicts changed: %d.",
+                    *(self.path, self.read_anew(scorer)),
+                )
         else:
             self.clear()
         # An old summary must not speak for a run that is then killed.
         (self.path / SUMMARY).unlink(missing_ok=True)
         self.write_info(wanted)
+        check_appendable(self.path / REPLIES)
         return wanted
+
+    def read_anew(self, scorer: Scorer) -> int:
+        """Judge the raw replies with this version's readers. Returns how many verdicts changed."""
+        items = {item.id: item for item in self.items()}
+        changed = 0
+        with replacing(self.path / REPLIES) as temporary, temporary.open("wb") as file:
+            for old in self.log():
+                new = old.judged(scorer, items[old.id]) if old.id in items else old
+                changed += new.correct != old.correct
+                file.write(json_line(vars(new)))
+        return changed
+
+    def copy_from(self, other: "RunFolder", ids: Container[str], scorer: Scorer) -> None:
+        """Take another run's replies to these items, where this one has none."""
+        items = {item.id: item for item in other.items() if item.id in ids}
+        for item_id in items.keys() - {item.id for item in self.items()}:
+            paths = items[item_id].picture, items[item_id].solution
+            self.add_item(
+                items[item_id], *(inside(other.path, p).read_bytes() if p else None for p in paths)
+            )
+        answered = {attempt.key for attempt in self.log() if attempt.status != "failed"}
+        for attempt in other.attempts():
+            if attempt.id in items and attempt.status != "failed" and attempt.key not in answered:
+                self.add_attempt(replace(attempt, workspace=None).judged(scorer, items[attempt.id]))
 
     def clear(self) -> None:
         for name in (ITEMS, REPLIES, REPORT):
@@ -137,16 +195,17 @@ class RunFolder:
         append_line(self.path / ITEMS, item.to_json())
         return item
 
-    def add_attempt(self, attempt: Attempt) -> None:
+    def add_attempt(self, attempt: Attempt, workspace: Path | None = None) -> Attempt:
+        """`workspace` is an agent's transcript and files, which are moved here."""
+        if workspace:
+            name = f"agents/{digest_of(attempt.id)[:20]}-{attempt.repeat}-{attempt.rotation}"
+            name += f"-failed-{uuid.uuid4().hex[:6]}" * (attempt.status == "failed")
+            shutil.rmtree(self.path / name, ignore_errors=True)
+            (self.path / name).parent.mkdir(exist_ok=True)
+            shutil.move(workspace, self.path / name)
+            attempt = replace(attempt, workspace=name)
         append_line(self.path / REPLIES, vars(attempt))
-
-    def keep_workspace(self, attempt: Attempt, workspace: Path) -> Attempt:
-        """Move an agent's transcript and files here."""
-        name = f"agents/{digest_of(attempt.id)[:20]}-{attempt.repeat}-{attempt.rotation}"
-        shutil.rmtree(self.path / name, ignore_errors=True)
-        (self.path / name).parent.mkdir(exist_ok=True)
-        shutil.move(workspace, self.path / name)
-        return replace(attempt, workspace=name)
+        return attempt
 
 
 def small_picture(image: Image.Image | None) -> bytes | None:
@@ -160,30 +219,23 @@ def small_picture(image: Image.Image | None) -> bytes | None:
 
 
 def run_folders(path: Path) -> list[RunFolder]:
-    """The run at a path, or the runs of a sweep."""
-    if RunFolder(path).exists:
-        return [RunFolder(path)]
-    if found := [RunFolder(file.parent) for file in sorted(path.glob(f"*/{RUN}"))]:
-        return found
-    raise InputError(f"{path} is neither a run folder nor a folder of them: it has no {RUN}.")
+    """The run at a path, or every run below it, as in a sweep or a grid."""
+    found = []
+    for folder, below, files in os.walk(path):
+        below[:] = [] if RUN in files else sorted(name for name in below if name[0] != ".")
+        # A folder of links to runs is a folder of runs, but links are followed no further.
+        links = [link for name in below if (link := Path(folder, name)).is_symlink()]
+        found += [run for run in map(RunFolder, [Path(folder), *links]) if run.exists]
+    if not found:
+        raise InputError(f"{path} is neither a run folder nor a folder of them: it has no {RUN}.")
+    return found
 
 
-def differences(old: RunInfo, new: RunInfo) -> list[str]:
-    """What would change the answers. A larger limit only adds items, so it is no difference."""
-    before, after = _identity(old), _identity(new)
-    limits = before.get("limit"), after.get("limit")
-    if limits[0] is not None and (limits[1] is None or limits[1] > limits[0]):
-        before["limit"] = limits[1]
+def _differences(old: RunInfo, new: RunInfo) -> list[str]:
     return [
-        f"{name} is {_shown(before.get(name))} there and {_shown(after.get(name))} here"
-        for name in {**before, **after}
-        if before.get(name) != after.get(name)
+        f"{name} is {_shown(before)} there and {_shown(after)} here"
+        for name, (before, after) in new.changes_from(old).items()
     ]
-
-
-def _identity(info: RunInfo) -> dict[str, Any]:
-    values: Mapping[str, Any] = {"benchmark": info.benchmark, "model": info.model}
-    return dict(json.loads(json.dumps({**values, **info.data, **info.settings})))
 
 
 def _shown(value: object) -> str:

@@ -1,13 +1,15 @@
 """What a run folder stores: the run's settings, and each attempt."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-from vqa_harness.core.benchmark import Benchmark
+from vqa_harness.core.benchmark import Scorer
 from vqa_harness.core.item import Item
 from vqa_harness.core.limits import MAX_REPLY_BYTES, is_oversized
+from vqa_harness.replies import READERS_VERSION
 from vqa_harness.version import VERSION
 
 FORMAT_VERSION = 1
@@ -23,7 +25,8 @@ class RunInfo:
 
     `benchmark`, `model`, `data` and `settings` identify the run. `selection` opens its items again,
     and `operation` is how it was last started. `planned` counts the items chosen, among them the
-    `skipped` (malformed, by id with the fault) and the `left_out` (no target to act on).
+    `skipped` (malformed, by id with the fault) and the `left_out` (no target to act on). `name`
+    is the user's label. `defaults` are the options', and are not stored.
     """
 
     benchmark: str
@@ -38,19 +41,55 @@ class RunInfo:
     stopped: str | None = None
     package_version: str = VERSION
     created: str = field(default_factory=_now)
+    name: str | None = None
+    readers_version: int = READERS_VERSION
+    defaults: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def to_json(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
+        values = {name: value for name, value in asdict(self).items() if name != "defaults"}
+        return {"format_version": FORMAT_VERSION, **values}
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
-        return cls(**{name: value for name, value in values.items() if name != "format_version"})
+        stored = {name: value for name, value in values.items() if name != "format_version"}
+        if "readers_version" not in stored:
+            stored |= {"readers_version": 1, "settings": _early_settings(stored)}
+        return cls(**stored)
+
+    def identity(self) -> dict[str, Any]:
+        values = {"benchmark": self.benchmark, "model": self.model, **self.data, **self.settings}
+        return dict(json.loads(json.dumps(values)))
+
+    def changes_from(self, old: "RunInfo") -> dict[str, tuple[Any, Any]]:
+        """The old and new value of all that would change the answers.
+
+        A larger limit only adds items, and an option that `old` does not know had its default.
+        """
+        before, after = {**self.defaults, **old.identity()}, self.identity()
+        limits = before.get("limit"), after.get("limit")
+        if limits[0] is not None and (limits[1] is None or limits[1] > limits[0]):
+            before["limit"] = limits[1]
+        pairs = {name: (before.get(name), after.get(name)) for name in {**before, **after}}
+        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
     def attempts_for(self, item: Item) -> list[tuple[int, int]]:
         """The repeats and rotations at which an item is to be asked."""
-        rotations = len(item.options) if self.settings.get("rotate_options") else 1
+        rotates = self.settings.get("rotate_options") and not item.fixed_order
+        rotations = len(item.options) if rotates else 1
         repeats = self.settings.get("repeats", 1)
         return [(repeat, steps) for repeat in range(repeats) for steps in range(rotations)]
+
+
+def _early_settings(run: Mapping[str, Any]) -> dict[str, Any]:
+    """The first runs left unsaid what then had no choice, and all held AgentVQA's options."""
+    settings, provider = dict(run["settings"]), run["model"].partition(":")[0]
+    asked = "replies" not in settings and provider != "human"
+    if provider == "openai" and asked:
+        settings["api"] = "chat"
+    if run["benchmark"] != "agentvqa":
+        foreign = ("frames", "history", "rotate_options", "answer_mode")
+        return {name: value for name, value in settings.items() if name not in foreign}
+    return settings | ({"video": "whole" if provider == "gemini" else "frames"} if asked else {})
 
 
 @dataclass(frozen=True)
@@ -58,7 +97,9 @@ class Attempt:
     """One line of `replies.jsonl`. A failed attempt has an `error` and no verdict.
 
     `reading` is a letter as it was shown in this rotation. `cost` is in US dollars, or None if it
-    is unknown. `workspace` is the folder of an agent's transcript and files.
+    is unknown. `workspace` is the folder of an agent's transcript and files. A `blocked` request
+    was stopped by a gateway's filter. A finished attempt has an `error` only to say why it holds
+    no text.
     """
 
     id: str
@@ -83,19 +124,21 @@ class Attempt:
     retries: int = 0
     notes: Sequence[str] = ()
     workspace: str | None = None
+    blocked: bool = False
 
     @property
     def key(self) -> tuple[str, int, int]:
         return self.id, self.repeat, self.rotation
 
-    def judged(self, benchmark: Benchmark[Any], item: Item) -> Self:
+    def judged(self, scorer: Scorer, item: Item) -> Self:
         """With the verdict on its reply. `item` is in its own order, not rotated."""
         if self.reply and is_oversized(self.reply):
             error = f"The reply is above the limit of {MAX_REPLY_BYTES // 10**6} MB."
             return replace(self, status="failed", reply=None, reasoning=None, error=error)
         if self.status == "failed":
             return self
-        return replace(self, **vars(benchmark.judge(item.rotated(self.rotation), self.reply)))
+        judged = replace(self, **vars(scorer.judge(item.rotated(self.rotation), self.reply)))
+        return replace(judged, rule=self.error) if self.error and judged.reading is None else judged
 
 
 @dataclass(frozen=True)

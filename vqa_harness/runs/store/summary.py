@@ -2,14 +2,16 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from vqa_harness.core.benchmark import Benchmark
-from vqa_harness.runs.store.folder import RunFolder
+from vqa_harness.core.item import Item
+from vqa_harness.runs.store.folder import SUMMARY, RunFolder
 from vqa_harness.runs.store.records import FORMAT_VERSION, RunInfo
 from vqa_harness.stats.intervals import estimate
+from vqa_harness.system.files import write_json
 
 _TOKENS = ("input_tokens", "output_tokens", "reasoning_tokens")
 
@@ -66,6 +68,13 @@ def scored(group: Iterable[Tally]) -> dict[str, Any]:
     }
 
 
+def write_summary(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
+    """The caller holds the folder's lock."""
+    summary = summarise(benchmark, folder)
+    write_json(folder.path / SUMMARY, summary)
+    return summary
+
+
 def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
     info = folder.info(benchmark.name)
     items = list(tallies(folder, info).values())
@@ -75,7 +84,7 @@ def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
     statuses: Counter[str] = Counter()
     has_official = False
     for attempt in folder.attempts():
-        statuses[attempt.status] += 1
+        statuses["blocked" if attempt.blocked else attempt.status] += 1
         has_official |= attempt.official is not None
     read = [(t.right, t.tried - t.unanswered) for t in items if t.tried > t.unanswered]
     official = [(t.official, t.tried) for t in items if t.tried and has_official]
@@ -83,6 +92,7 @@ def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "benchmark": info.benchmark,
         "model": info.model,
+        "name": info.name,
         "config": info.data["config"],
         "origin": info.data["origin"],
         **overall,
@@ -94,19 +104,30 @@ def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
         "replies": sum(tally.tried for tally in items),
         "truncated": statuses["truncated"],
         "refused": statuses["refused"],
+        "blocked": statuses["blocked"],
+        "warnings": benchmark.scorer.warnings(_readings(folder)),
         "score_answered": estimate(read).score,
         "score_official": estimate(official).score,
         **_spending(folder),
-        **{f"by_{key}": by for key in benchmark.breakdowns if (by := _breakdown(items, key))},
+        **{
+            f"by_{key}": by
+            for key in benchmark.breakdowns
+            if (by := _breakdown(benchmark, items, key))
+        },
     }
 
 
-def _breakdown(items: Sequence[Tally], key: str) -> dict[str, dict[str, Any]]:
+def _readings(folder: RunFolder) -> Iterator[tuple[Item, str | None]]:
+    readings = {a.id: a.reading for a in folder.attempts() if a.status != "failed"}
+    yield from ((item, readings[item.id]) for item in folder.items() if item.id in readings)
+
+
+def _breakdown(benchmark: Benchmark[Any], items: Sequence[Tally], key: str) -> dict[str, Any]:
     groups = defaultdict(list)
     for tally in items:
         if key in tally.groups:
             groups[tally.groups[key]].append(tally)
-    return {name: scored(members) for name, members in groups.items()}
+    return {name: scored(groups[name]) for name in benchmark.in_order(groups)}
 
 
 def _spending(folder: RunFolder) -> dict[str, Any]:
@@ -114,7 +135,8 @@ def _spending(folder: RunFolder) -> dict[str, Any]:
     totals: dict[str, Any] = dict.fromkeys((*_TOKENS, "cost", "seconds"))
     unknown = False
     for attempt in folder.log():
-        unknown |= attempt.cost is None and attempt.status != "failed"
+        is_billed = attempt.status != "failed" or attempt.input_tokens is not None
+        unknown |= is_billed and attempt.cost is None
         for name, total in totals.items():
             if (value := getattr(attempt, name)) is not None:
                 totals[name] = (total or 0) + value

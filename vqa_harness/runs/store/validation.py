@@ -9,6 +9,7 @@ from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.media import pictures
+from vqa_harness.replies import READERS_VERSION
 from vqa_harness.runs.store.folder import ERRORS, ITEMS, REPLIES, SUMMARY, RunFolder
 from vqa_harness.runs.store.records import Attempt, RunInfo
 from vqa_harness.runs.store.summary import summarise
@@ -92,9 +93,9 @@ def _attempt_faults(
         yield f"{attempt.id} is not in {ITEMS}"
     elif attempt.key[1:] not in info.attempts_for(item):
         yield f"the run has no repeat {attempt.repeat} at rotation {attempt.rotation}"
-    else:
+    elif info.readers_version == READERS_VERSION:
         try:
-            anew = attempt.judged(benchmark, item)
+            anew = attempt.judged(benchmark.scorer, item)
         except (ValueError, KeyError) as error:
             yield f"its item cannot be judged ({error})"
             return
@@ -114,6 +115,7 @@ def _summary_faults(benchmark: Benchmark[Any], folder: RunFolder, compare: bool)
     yield from faults
     if compare and not faults:
         for name, value in summarise(benchmark, folder).items():
-            if stored.get(name) != value:
+            # The schema says which fields an older summary may lack.
+            if stored.get(name) != value and (name in stored or name.startswith("by_")):
                 shown = "" if isinstance(value, dict) else f", which give {value!r}"
                 yield f"{path}, field {name}: it does not follow from the replies{shown}."

@@ -1,19 +1,21 @@
 """One person's run of the exam: the items' order, and the run folder that holds the answers."""
 
-import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from vqa_harness.core.benchmark import Benchmark, PromptOptions
-from vqa_harness.core.errors import whole_number
+from vqa_harness.api import finish
 from vqa_harness.core.item import Item
-from vqa_harness.core.itemset import Chosen, Part, sample
+from vqa_harness.core.itemset import BadRows, Part
+from vqa_harness.core.options import parse
+from vqa_harness.data.sampling import Chosen, sample
 from vqa_harness.models.base import ModelSettings
-from vqa_harness.runs.finish import finish
-from vqa_harness.runs.plan import data_of, default_folder, settings_of, stored_selection
+from vqa_harness.report.analyses import ReportedBenchmark
+from vqa_harness.runs.default_folders import default_folder
+from vqa_harness.runs.options import RunOptions
+from vqa_harness.runs.plan import describe_run
+from vqa_harness.runs.reopen import prompt_options_of
 from vqa_harness.runs.store.folder import RunFolder
 from vqa_harness.runs.store.records import Attempt, RunInfo
 from vqa_harness.system.files import append_line, digest_of, read_log
@@ -21,8 +23,6 @@ from vqa_harness.system.files import append_line, digest_of, read_log
 R = TypeVar("R")
 
 PRACTICE = "practice.jsonl"
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,15 @@ class ExamRun(Generic[R]):
     """`answers` holds the attempts by id, in the order in which they were made."""
 
     def __init__(
-        self, benchmark: Benchmark[R], folder: RunFolder, info: RunInfo, chosen: Chosen[R]
+        self,
+        benchmark: ReportedBenchmark[R],
+        folder: RunFolder,
+        info: RunInfo,
+        chosen: Chosen[R],
+        bad_rows: BadRows,
     ) -> None:
         self.benchmark, self.folder, self.info = benchmark, folder, info
-        self.asking = PromptOptions(coordinates=info.settings["coordinates"])
+        self.options, self._bad_rows = prompt_options_of(benchmark, info), bad_rows
         entries = [
             Entry(part.ids[index], name, part, index)
             for name, (part, indices) in chosen.items()
@@ -67,7 +72,7 @@ class ExamRun(Generic[R]):
     ) -> None:
         if item.id not in self.items:
             self.items[item.id] = self.folder.add_item(item, picture, solution)
-        judged = attempt.judged(self.benchmark, item)
+        judged = attempt.judged(self.benchmark.scorer, item)
         self.folder.add_attempt(judged)
         self.answers[item.id], self._summary = judged, None
 
@@ -76,8 +81,9 @@ class ExamRun(Generic[R]):
         self.practised.add(part_name)
 
     def skip(self, item_id: str, fault: str) -> None:
-        logger.warning("Skipped %s: %s", item_id, fault)
-        self.info = replace(self.info, skipped={**self.info.skipped, item_id: fault})
+        """Raises `RowError` unless malformed rows may be skipped."""
+        self._bad_rows.add(item_id, fault)
+        self.info = replace(self.info, skipped=self._bad_rows.skipped)
         self.folder.write_info(self.info)
         self._summary = None
 
@@ -89,36 +95,31 @@ class ExamRun(Generic[R]):
 
 @contextmanager
 def open_exam_run(
-    benchmark: Benchmark[R],
+    benchmark: ReportedBenchmark[R],
     config: str,
     selection: Mapping[str, Any],
     *,
     name: str,
-    out: Path | None = None,
-    limit: int | None = None,
-    sample_seed: int = 0,
-    skip_invalid: bool = False,
+    **options: Any,
 ) -> Iterator[ExamRun[R]]:
     """Start the exam or resume it. It has the items of a model's run with the same options."""
-    model = ModelSettings(f"human:{name}")
-    limit = None if limit is None else whole_number("limit", limit, 1)
-    items = benchmark.open(config, **selection)
-    lacking = items.lacking(skip_invalid)
-    chosen = sample(items, limit, whole_number("sample_seed", sample_seed, 0))
-    info = RunInfo(
-        benchmark.name,
-        model.spec,
-        data_of(items, limit, sample_seed),
-        settings_of(model, PromptOptions(coordinates=benchmark.view(items, None))),
-        planned=sum(len(indices) for _, indices in chosen.values()) + len(lacking),
-        selection=stored_selection(selection),
-        skipped=lacking,
+    model, chosen_by = ModelSettings(f"human:{name}"), parse(RunOptions, options, setups=())
+    items = benchmark.dataset.open(config, **selection)
+    bad_rows = items.bad_rows(chosen_by.skip_invalid)
+    chosen = sample(items, chosen_by.limit, chosen_by.sample_seed)
+    prompt = parse(benchmark.options, {"coordinates": benchmark.dataset.view(items, None)})
+    info = replace(
+        describe_run(
+            benchmark, items, selection, model, prompt, chosen_by.limit, chosen_by.sample_seed
+        ),
+        planned=sum(len(indices) for _, indices in chosen.values()) + len(bad_rows.skipped),
+        skipped=bad_rows.skipped,
     )
-    folder = RunFolder(out or default_folder([info]))
+    folder = RunFolder(chosen_by.out or default_folder([info])[0])
     with folder.locked():
         if not folder.check(info):
             (folder.path / PRACTICE).unlink(missing_ok=True)
-        run = ExamRun(benchmark, folder, folder.begin(info), chosen)
+        run = ExamRun(benchmark, folder, folder.begin(info, benchmark.scorer), chosen, bad_rows)
         try:
             yield run
         finally:

@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
-from vqa_harness.core.benchmark import Variant
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
-from vqa_harness.core.itemset import RowError, not_skipped
-from vqa_harness.core.request import MediaLimits
+from vqa_harness.core.itemset import RowError
+from vqa_harness.runs.plan import blind
 from vqa_harness.runs.store.folder import small_picture
 from vqa_harness.runs.store.records import Attempt
 from vqa_harness.runs.summary_text import ORIGIN_WORDS
@@ -26,7 +25,6 @@ from vqa_harness.web.server import Body, Site, StaleError
 R = TypeVar("R")
 
 MAX_ANSWER_CHARS = 2000
-_NO_LIMITS = MediaLimits(max_images=10**6, takes_video=True, max_patches=None)
 _SCORE = ("score", "ci_low", "ci_high", "n", "chance")
 
 logger = logging.getLogger(__name__)
@@ -70,8 +68,8 @@ class _Step(Generic[R]):
 
 
 class Exam(Generic[R]):
-    def __init__(self, run: ExamRun[R], examiner: Examiner[R], skip_invalid: bool) -> None:
-        self._run, self._examiner, self._skip_invalid = run, examiner, skip_invalid
+    def __init__(self, run: ExamRun[R], examiner: Examiner[R]) -> None:
+        self._run, self._examiner = run, examiner
         self._benchmark, self._media = run.benchmark, MediaStore()
         self._identity = digest_of(
             [run.info.created, run.info.model, str(run.folder.path.resolve())]
@@ -122,7 +120,9 @@ class Exam(Generic[R]):
         reply = (
             ""
             if typed is None
-            else self._benchmark.format_answer(self._examiner.parse_answer(loaded.item, typed))
+            else self._benchmark.scorer.format_answer(
+                self._examiner.parse_answer(loaded.item, typed)
+            )
         )
         milliseconds = body.required("milliseconds", int)
         if not 0 <= milliseconds < 2**53:
@@ -135,7 +135,7 @@ class Exam(Generic[R]):
             seconds=milliseconds / 1000,
         )
         if step.is_practice:
-            judged = attempt.judged(self._benchmark, loaded.item)
+            judged = attempt.judged(self._benchmark.scorer, loaded.item)
             return {"solution": self._solved(loaded.record, loaded.item, judged)}
         self._run.answer(loaded.item, attempt, loaded.picture, loaded.solution)
         self._step = None
@@ -203,18 +203,22 @@ class Exam(Generic[R]):
         return self._step
 
     def _pass_over(self, entry: Entry[R], error: InputError) -> None:
-        if isinstance(error, RowError) and self._skip_invalid:
+        try:
+            if not isinstance(error, RowError):
+                raise error
             self._run.skip(entry.id, str(error))
-            return
-        logger.error("%s", not_skipped(error) if isinstance(error, RowError) else error)
-        raise InputError("The next item does not open. The terminal that runs the server says why.")
+        except InputError as fault:
+            logger.error("%s", fault)
+            raise InputError(
+                "The next item does not open. The terminal that runs the server says why."
+            ) from None
 
     def _step_at(self, entry: Entry[R], loaded: _LoadedItem[R]) -> _Step[R]:
         run, practice = self._run, None
         if entry.part_name not in run.practised:
             practice = self._examiner.practice(loaded.record)
         if practice is not None:
-            item = self._benchmark.describe(practice, run.asking) or loaded.item
+            item = self._benchmark.prompter.describe(practice, run.options) or loaded.item
             loaded = _LoadedItem(practice, item, self._examiner.show(practice), None, None)
         # Not from the item's digest, in which its key has a part.
         seen = [entry.id, dict(run.info.data), _as_prompt(loaded.view), practice is None]
@@ -222,9 +226,11 @@ class Exam(Generic[R]):
         return _Step(entry, loaded, practice is not None, ticket)
 
     def _load(self, entry: Entry[R]) -> _LoadedItem[R]:
-        record, variant = entry.load(), Variant(self._run.asking, _NO_LIMITS)
-        prepared, view = self._benchmark.prepare(record, [variant]), self._examiner.show(record)
-        item = replace(prepared.posed[variant].item, prompt=_as_prompt(view))
+        record, variant = entry.load(), blind(self._run.options)
+        # Showing fetches a video, from which the run folder's picture can then be made.
+        view = self._examiner.show(record)
+        prepared = self._benchmark.prompter.prepare(record, [variant])
+        item = replace(prepared.by_variant[variant].item, prompt=_as_prompt(view))
         pictures = small_picture(prepared.picture), small_picture(prepared.solution)
         return _LoadedItem(record, item, view, *pictures)
 

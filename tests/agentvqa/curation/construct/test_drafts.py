@@ -97,7 +97,9 @@ def test_no_distractor_is_on_another_acceptable_region_and_acting_there_counts(t
 
 def test_a_second_first_step_is_never_offered(tmp_path):
     row = {"answer": "Move up", "acceptable": ["move left"]}
-    by_rule, given = drafts_of(tmp_path, row, row | {"id": 2, "wrong_answers": "Move left|Wait"})
+    by_rule, given = drafts_of(
+        tmp_path, row, row | {"id": 2, "wrong_answers": ["Move left", "Wait"]}
+    )
     assert wrong_options(by_rule) == {"Move down", "Move right"}
     assert wrong_options(given) == {"Wait"}
 

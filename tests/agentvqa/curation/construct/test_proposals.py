@@ -100,7 +100,9 @@ def test_a_failed_request_is_asked_again_on_the_next_start(tmp_path):
 
 def test_among_several_providers_the_server_is_the_openai_models_alone():
     options = {"base_url": "http://127.0.0.1:1/v1"}
-    local, hosted = open_proposers(["openai:one", "anthropic:two"], options).models
+    local, hosted = (
+        each.model for each in open_proposers(["openai:one", "anthropic:two"], options).models
+    )
     assert (local.settings.base_url, hosted.settings.base_url) == (options["base_url"], None)
 
 

@@ -30,10 +30,10 @@ FRESH = {"seed": 3, "per_task": 2, "difficulty": 1, "style": "scaffold"}
 
 
 @contextmanager
-def exam_page(benchmark, examiner, config, selection, name="first", skip_invalid=False, **options):
+def exam_page(benchmark, examiner, config, selection, name="first", **options):
     with (
         open_exam_run(benchmark, config, selection, name=name, **options) as run,
-        Exam(run, examiner, skip_invalid).site() as site,
+        Exam(run, examiner).site() as site,
         client_of(site) as page,
     ):
         yield page
@@ -205,7 +205,7 @@ def test_one_practice_item_comes_before_a_task_and_is_not_scored(tmp_path):
 
 @pytest.fixture(scope="module")
 def record():
-    return next(ACTIVEVISION.open(TASK, **FRESH).records())
+    return next(ACTIVEVISION.dataset.open(TASK, **FRESH).records())
 
 
 @pytest.mark.parametrize(
@@ -233,14 +233,14 @@ def record():
     ],
 )
 def test_what_people_type_is_read_as_they_mean_it_or_sent_back(record, task, typed, expected):
-    item = ACTIVEVISION.describe(record, PromptOptions())
+    item = ACTIVEVISION.prompter.describe(record, PromptOptions())
     item = replace(item, answer_type=activevision.TASKS[task].answer_type)
     if expected is None:
         with pytest.raises(InputError, match=r"^Type "):
             ACTIVEVISION_EXAMINER.parse_answer(item, typed)
     else:
-        reply = ACTIVEVISION.format_answer(ACTIVEVISION_EXAMINER.parse_answer(item, typed))
-        verdict = ACTIVEVISION.judge(replace(item, answer=expected), reply)
+        reply = ACTIVEVISION.scorer.format_answer(ACTIVEVISION_EXAMINER.parse_answer(item, typed))
+        verdict = ACTIVEVISION.scorer.judge(replace(item, answer=expected), reply)
         assert (verdict.correct, verdict.official) == (True, True)
 
 

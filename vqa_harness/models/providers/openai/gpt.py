@@ -19,9 +19,15 @@ class Tiles:
     tokens_per_tile: int
 
     def tokens(self, width: int, height: int) -> int:
-        scale = min(1, 2048 / max(width, height), 768 / min(width, height))
+        scale = self._scale(width, height)
         across, down = (math.ceil(int(side * scale) / 512) for side in (width, height))
         return self.base_tokens + self.tokens_per_tile * across * down
+
+    def seen_width(self, width: int, height: int) -> int:
+        return round(width * self._scale(width, height))
+
+    def _scale(self, width: int, height: int) -> float:
+        return min(1, 2048 / max(width, height), 768 / min(width, height))
 
 
 # The first entry found in a name decides.
@@ -55,6 +61,10 @@ def gpt_traits(name: str, asked: bool | None) -> Traits | None:
         return None
     version = gpt_version(name)
     reasons = not version or ("chat" not in name and (version == (5, 0) or version >= (5, 5)))
-    rule = next((rule for part, rule in _IMAGE_RULES.items() if part in name), _O_SERIES_RULE)
-    rule = _RULE_SINCE_5_6 if version and version >= (5, 6) else rule
-    return Traits(True, reasons if asked is None else asked, False, rule.tokens)
+    return Traits(True, reasons if asked is None else asked, False, image_rule(name).tokens)
+
+
+def image_rule(name: str) -> Patches | Tiles:
+    if (gpt_version(name) or (0, 0)) >= (5, 6):
+        return _RULE_SINCE_5_6
+    return next((rule for part, rule in _IMAGE_RULES.items() if part in name), _O_SERIES_RULE)

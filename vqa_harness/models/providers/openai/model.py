@@ -14,7 +14,7 @@ from vqa_harness.models.endpoint import Endpoint
 from vqa_harness.models.faults import Failure
 from vqa_harness.models.prices import estimate_input_tokens
 from vqa_harness.models.providers.openai import chat, responses
-from vqa_harness.models.providers.openai.gpt import gpt_traits, gpt_version, is_gpt
+from vqa_harness.models.providers.openai.gpt import gpt_traits, gpt_version, image_rule, is_gpt
 from vqa_harness.models.traits import traits
 from vqa_harness.system.extras import require
 
@@ -97,6 +97,8 @@ class OpenAIModel(ApiModel):
             limits = (
                 OPENAI_LIMITS if official else MediaLimits(max_patches=OPENAI_LIMITS.max_patches)
             )
+        if is_gpt(settings.name):
+            limits = replace(limits, seen_width=image_rule(settings.name.lower()).seen_width)
         return replace(settings, max_tokens=max_tokens, api=api), limits
 
     def start(self) -> None:

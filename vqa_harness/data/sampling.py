@@ -1,0 +1,73 @@
+"""Choosing the items of a run, and the order in which they are asked."""
+
+import hashlib
+import heapq
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from vqa_harness.core.itemset import ItemSet, Part, loaders
+
+R = TypeVar("R")
+
+# Parts are read in the order of their rows, so about this many are held to be asked in another.
+ROWS_HELD = 64
+
+# Each part that was opened, with the rising indices of the items chosen from it.
+Chosen = dict[str, tuple[Part[R], Sequence[int]]]
+
+
+def sample(items: ItemSet[R], limit: int | None, seed: int) -> Chosen[R]:
+    """Open the parts, and choose up to `limit` items in proportion to their sizes.
+
+    Every part gets one item before any gets two, a part that gets none is not opened, and a
+    larger limit keeps the items of a smaller one.
+    """
+    if limit is None:
+        parts = {name: items.part(name) for name in items.groups}
+        return {name: (part, range(len(part.ids))) for name, part in parts.items()}
+    turns = _turns(items.groups, seed)
+    parts = {name: items.part(name) for name in sorted(turns, key=turns.__getitem__)[:limit]}
+    queue = []
+    for name, part in parts.items():
+        drawn = heapq.nsmallest(limit, ((_lot(seed, id), i) for i, id in enumerate(part.ids)))
+        queue += [(k / len(part.ids), turns[name], name, i) for k, (_, i) in enumerate(drawn)]
+    chosen: dict[str, list[int]] = {name: [] for name in items.groups}
+    for *_, name, index in sorted(queue)[:limit]:
+        chosen[name].append(index)
+    return {name: (parts[name], sorted(indices)) for name, indices in chosen.items() if indices}
+
+
+def in_fair_order(
+    items: ItemSet[R], chosen: Chosen[R], seed: int, is_wanted: Callable[[str], bool]
+) -> Iterator[tuple[str, Callable[[], R]]]:
+    """The wanted ids with their loaders, in an order whose every prefix is a fair sample."""
+    turns = _turns(items.groups, seed)
+    total = sum(len(indices) for _, indices in chosen.values())
+
+    def stream(name: str) -> Iterator[tuple[float, tuple[int, bytes], str, Callable[[], R]]]:
+        part, order = chosen[name]
+        # Generated items are independent draws already.
+        if items.origin != "generated":
+            order = sorted(order, key=lambda index: _lot(seed, part.ids[index]))
+        ranked = ((k, index) for k, index in enumerate(order) if is_wanted(part.ids[index]))
+        while block := list(islice(ranked, ROWS_HELD * len(order) // max(total, 1) + 1)):
+            loads = dict(loaders(part, sorted(index for _, index in block)))
+            for k, index in block:
+                yield k / len(order), turns[name], part.ids[index], loads.pop(part.ids[index])
+
+    merged = heapq.merge(*map(stream, chosen), key=lambda entry: entry[:2])
+    return ((item_id, load) for _, _, item_id, load in merged)
+
+
+def _turns(groups: Mapping[str, str], seed: int) -> dict[str, tuple[int, bytes]]:
+    """An order of the parts in which every group has its first before any has its second."""
+    turns: dict[str, tuple[int, bytes]] = {}
+    for group in set(groups.values()):
+        members = sorted((n for n in groups if groups[n] == group), key=lambda n: _lot(seed, n))
+        turns |= {name: (turn, _lot(seed, group)) for turn, name in enumerate(members)}
+    return turns
+
+
+def _lot(seed: int, text: str) -> bytes:
+    return hashlib.sha256(f"{seed} {text}".encode()).digest()
