@@ -128,16 +128,17 @@ class Digging:
         return trunks
 
     def joins(
-        self, trees: Sequence[Tree]
+        self, trees: Sequence[Tree], shortest: int, longest: int
     ) -> Iterator[tuple[tuple[int, int], list[int], list[int]]]:
         """Each door that would join two trees, with the ways to it from the starts of both.
 
-        The order is random, and two trees come no sooner for sharing a long wall.
+        Together the ways are from `shortest` to `longest` cells long. The order is random, and two
+        trees come no sooner for sharing a long wall.
         """
-        previous, owners = [-1] * self.cells.count, {}
+        previous, lengths, owners = [-1] * self.cells.count, [1] * self.cells.count, {}
         for index, tree in enumerate(trees):
             for before, cell in tree.doors:
-                previous[cell], owners[cell] = before, index
+                previous[cell], lengths[cell], owners[cell] = before, lengths[before] + 1, index
         ways = [Ways(tree.doors[0][0], previous) for tree in trees]
         walls = defaultdict(list)
         for a, b in self._rng.permutation(self._pairs).tolist():
@@ -146,7 +147,8 @@ class Digging:
         shared = list(walls.values())
         for wall in self._rng.permutation(len(shared)):
             for a, b in shared[wall]:
-                yield (a, b), ways[owners[a]].to(a), ways[owners[b]].to(b)
+                if shortest <= lengths[a] + lengths[b] <= longest:
+                    yield (a, b), ways[owners[a]].to(a), ways[owners[b]].to(b)
 
     def beside_passages(self) -> list[int]:
         """The free cells that touch a dug one."""

@@ -23,6 +23,8 @@ MAX_SETBACKS = 9
 # Paths are judged by their distance from a goal and by their crowding, with these added.
 WOBBLE_COST_PX = 10
 WHIM_PX = 16
+# A path looks for company once in so many steps.
+GLIMPSE_STEPS = 3
 GOALS_TRIED = 12
 GOAL_REACHED_PX = 140
 
@@ -144,7 +146,10 @@ def _stride(
     costs = habits.pull * abs(tips - goal) + habits.crowding_px * board.crowding(tips)
     costs += WOBBLE_COST_PX * wobble
     if habits.company_px:
-        costs -= habits.company_px * board.runs_beside(paths[allowed], angles[allowed]).mean(axis=1)
+        beside = board.runs_beside(
+            paths[allowed, ::GLIMPSE_STEPS], angles[allowed, ::GLIMPSE_STEPS]
+        )
+        costs -= habits.company_px * beside.mean(axis=1)
     best = allowed[np.argmin(costs - rng.gumbel(0, WHIM_PX, len(allowed)))]
 
     places = np.concatenate([growth.places, paths[best, :STRIDE_STEPS]])

@@ -147,23 +147,29 @@ def build(rng: Generator, difficulty: int, answer: str) -> Puzzle[str] | None:
 
 
 def _headings(rng: Generator, centres: Points, level: Level) -> Points:
-    """The angle at which an arrow on each disc would point at each other disc."""
-    places = as_complex(centres)
-    offsets = places - places[:, None]
-    if not level.devious:
-        return np.angle(offsets)
-    within = (level.radius_px - RAY_CLEARANCE_PX) / np.maximum(abs(offsets), level.radius_px)
-    slack = np.maximum(np.arcsin(within) - np.radians(AIM_TOLERANCE_DEG), 0)
-    return np.asarray(np.angle(offsets) + slack * rng.choice([-1, 1], slack.shape))
+    """The angle at which an arrow on each disc would point at each disc in its reach."""
+    places, headings = as_complex(centres), np.zeros((len(centres), len(centres)))
+    distances = cdist(centres, centres)
+    sources, targets = np.nonzero((distances > 0) & (distances < _reach_px(level.radius_px) + 1))
+    offsets = places[targets] - places[sources]
+    headings[sources, targets] = np.angle(offsets)
+    if level.devious:
+        within = np.arcsin((level.radius_px - RAY_CLEARANCE_PX) / abs(offsets))
+        slack = np.maximum(within - np.radians(AIM_TOLERANCE_DEG), 0)
+        headings[sources, targets] += slack * rng.choice([-1, 1], len(slack))
+    return headings
+
+
+def _reach_px(radius_px: float) -> float:
+    """The smallest radius sets the longest hop, or long rays would all point at letters."""
+    return float((radius_px - 1) / np.sin(np.radians(AIM_TOLERANCE_DEG)))
 
 
 def _sight_lines(
     centres: Points, headings: Points, radii: Points, bulk: Points, near_miss_weight: float
 ) -> Weights:
     """Which discs can point at which. A disc's `bulk` is its radius, or that of its ring."""
-    tolerance = np.radians(AIM_TOLERANCE_DEG)
-    # The smallest radius sets the reach, or long rays would all point at letters.
-    reach_px = (radii.min() - 1) / np.sin(tolerance)
+    tolerance, reach_px = np.radians(AIM_TOLERANCE_DEG), _reach_px(radii.min())
     places = as_complex(centres)
     weights = np.zeros(headings.shape)
     for source, place in enumerate(places):
@@ -254,14 +260,16 @@ def _aim_the_rest(
     chains = [walk[::-1] if letter == walk[-1] else [letter] for letter in range(letters)]
     free = np.arange(len(weights)) >= letters
     free[walk] = False
+    sources = [np.flatnonzero(column) for column in weights.T > 0]
     growing = [chains[letter] for letter in rng.permutation(letters)]
     while growing and free.any():
         chain = min(growing, key=len)
-        target = next((disc for disc in reversed(chain) if weights[free, disc].any()), None)
+        target = next((disc for disc in reversed(chain) if free[sources[disc]].any()), None)
         if target is None:
             growing.remove(chain)
             continue
-        disc = _pick(rng, weights[:, target] * free)
+        options = sources[target]
+        disc = int(options[_pick(rng, weights[options, target] * free[options])])
         target_of[disc], free[disc] = target, False
         chain.append(disc)
     # A letter that no arrow points at could be ruled out at a glance.

@@ -264,11 +264,11 @@ def _raced(
     trees = digging.branch_out(trunks, costs, sizes)
     if min(tree.depth for tree in trees) < level.dead_end:
         return None
-    for door, there, back in digging.joins(trees):
+    for door, there, back in digging.joins(trees, *level.route):
         route = there + back[::-1]
         deep = min(len(there), len(back)) >= level.dead_end
         wide = np.hypot(*np.ptp(cells.centres[route], axis=0)) >= MIN_ROUTE_SPAN * level.reach_px
-        if deep and wide and level.route[0] <= len(route) <= level.route[1]:
+        if deep and wide:
             ends = [mouths.index(there[0]), mouths.index(back[0])]
             order = [index for index in rng.permutation(len(mouths)) if index not in ends]
             for letter, end in zip(pair, rng.permutation(ends), strict=True):

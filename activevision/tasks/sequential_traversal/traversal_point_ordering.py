@@ -70,7 +70,7 @@ class Level:
 
 LETTERS = "ABCDEFGHIJKLMNPRTUVW"
 LEVELS = {
-    0: Level(Walk(LETTERS[:4], 2, 2, "nowhere"), 700, 0, 0),
+    0: Level(Walk(LETTERS[:4], 2, 2, "nowhere"), 700, 0, 1),
     1: Level(Walk(LETTERS[:6], 3, 3, "nowhere"), 1_800, 0, 2),
     2: Level(Walk(LETTERS[:8], 4, 4, "nowhere"), 3_600, 1, 4),
     3: Level(Walk(LETTERS[:12], 6, 6, "nowhere"), 6_000, 1, 8),

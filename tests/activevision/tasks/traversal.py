@@ -21,7 +21,6 @@ EVERY_LEVEL = [
         for level in (0, 6, 7, 8, 9)
     ),
     pytest.param(0, range(20), id="0-20", marks=pytest.mark.slow),
-    pytest.param(7, range(2), id="7-2", marks=pytest.mark.slow),
 ]
 
 
