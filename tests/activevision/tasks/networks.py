@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import shapely
 from scipy import ndimage
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, pdist
 
 from activevision.scene import Disc, Line
@@ -20,6 +22,8 @@ HARD_SWEEPS = [
     *(pytest.param(level, PINNED, id=f"{level}", marks=pytest.mark.slow) for level in SLOW_LEVELS),
 ]
 MIN_GAP_PX = 11
+# Above this the spectrum takes too long, and a search through the graph stands in.
+MAX_SPECTRUM_DOTS = 500
 
 
 def ink(item):
@@ -43,7 +47,10 @@ def links(scene):
 
 def pieces(scene):
     """How many connected pieces there are, from the null space of the graph's Laplacian."""
-    pairs, dots = links(scene), np.eye(len(scene.select(Disc)))
+    pairs, count = links(scene), len(scene.select(Disc))
+    if count > MAX_SPECTRUM_DOTS:
+        return connected_components(coo_array((np.ones(len(pairs)), pairs.T), (count, count)))[0]
+    dots = np.eye(count)
     incidence = dots[pairs[:, 0]] - dots[pairs[:, 1]]
     return int((np.linalg.eigvalsh(incidence.T @ incidence) < 1e-9).sum())
 

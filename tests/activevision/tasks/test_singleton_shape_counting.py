@@ -28,5 +28,7 @@ def test_the_answer_counts_shapes_without_a_twin_and_the_rest_visibly_differ(dif
         assert singles < len(outlines) / 2
         assert tagged_numbers(item) == list(range(1, singles + 1))
         for pair in combinations(outlines[np.unique(same.argmax(1))], 2):
-            assert_visibly_different(*pair, GAPS_PX[difficulty])
+            # Widths or heights that differ by twice the gap settle it under every shift.
+            if np.abs(np.subtract(*np.ptp(pair, axis=1))).max() < 2 * GAPS_PX[difficulty]:
+                assert_visibly_different(*pair, GAPS_PX[difficulty])
         assert_clear_and_of_one_size(item.scene, 20)
