@@ -3,7 +3,7 @@
     python benchmarks/picture_sizes.py small
     python benchmarks/picture_sizes.py large
 
-`small` is an item 768 pixels wide, over levels 0 to 2, beside Pillow's default PNG encoding of a
+`small` is a JPEG 768 pixels wide, over levels 0 to 2, beside Pillow's default PNG encoding of a
 full-size picture. `large` is a megapixel of level 9 beside one of level 5, with the most memory
 that a process takes for it. Times are means of CPU time, without what a process makes only once.
 """
@@ -35,7 +35,9 @@ def item_ms(task: str, index: int, level: int, width: int | None = None) -> tupl
     start = time.process_time()
     item = generate(task, SEED, index, level)
     laid_out = time.process_time()
-    item.render("material", width)
+    picture = item.render("material", width)
+    if width:
+        picture.save(io.BytesIO(), "JPEG")
     return 1000 * (laid_out - start), 1000 * (time.process_time() - laid_out)
 
 
@@ -45,8 +47,7 @@ def small(task: str, per_task: int) -> list[float]:
     full_size.save(io.BytesIO(), "PNG")
     encoding = 1000 * (time.process_time() - start)
     item_ms(task, per_task, 1, SMALL_WIDTH_PX)
-    levels = [level for level in TASKS[task].levels if level <= 2]
-    times = [item_ms(task, *each, SMALL_WIDTH_PX) for each in product(range(per_task), levels)]
+    times = [item_ms(task, *each, SMALL_WIDTH_PX) for each in product(range(per_task), (0, 1, 2))]
     layout, painting = np.mean(times, axis=0)
     return [layout, painting, encoding, (layout + painting) / encoding]
 
@@ -77,12 +78,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("size", choices=["small", "large"])
     parser.add_argument("--per-task", type=int, default=3)
-    parser.add_argument(
-        "--tasks", nargs="+", choices=list(TASKS), default=list(TASKS), metavar="TASK"
-    )
+    parser.add_argument("--tasks", nargs="+", choices=list(TASKS), metavar="TASK")
     options = parser.parse_args()
     measure: Callable[[str, int], list[float]] = small
-    columns, limit = ["layout, ms", "painting, ms", "PNG, ms"], MAX_SMALL_RATIO
+    columns, limit = ["layout, ms", "painting and JPEG, ms", "PNG, ms"], MAX_SMALL_RATIO
     if options.size == "large":
         stages = product((5, 9), ("layout", "painting"))
         columns = [*(f"level {level} {stage}, ms/MP" for level, stage in stages), "memory, MB"]
@@ -90,7 +89,8 @@ def main() -> int:
 
     print(f"| task | {' | '.join(columns)} | ratio |\n|---|{'--:|' * (len(columns) + 1)}")
     rows = []
-    for task in options.tasks:
+    item_ms(next(iter(TASKS)), 0, 1)
+    for task in options.tasks or TASKS:
         rows.append(measure(task, options.per_task))
         report(f"`{task}`", rows[-1])
     mean, highest = np.mean(rows, axis=0), np.max(rows, axis=0)
