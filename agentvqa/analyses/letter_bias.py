@@ -40,7 +40,7 @@ class _Letter:
     spreads its wrong ones evenly. `variance` is the most that `picked` could then vary by.
     """
 
-    picks: dict[tuple[int, int], int] = field(default_factory=lambda: defaultdict(int))
+    picks: dict[tuple[int, int, str | None], int] = field(default_factory=lambda: defaultdict(int))
     picked: float = 0.0
     right: float = 0.0
     even: float = 0.0
@@ -85,6 +85,8 @@ def letter_bias(runs: Sequence[Run]) -> Section:
 def _letters(items: Sequence[Answers]) -> dict[str, _Letter]:
     most = max((item.options for item in items), default=0)
     letters = {name: _Letter() for name in ascii_uppercase[:most]}
+    # By letter and cluster: a trajectory's steps may all go astray the same way.
+    strays: dict[tuple[str, str], list[float]] = defaultdict(list)
     for item in items:
         key, tried = ascii_uppercase.index(item.answer), len(item.readings)
         shown = [
@@ -98,9 +100,13 @@ def _letters(items: Sequence[Answers]) -> dict[str, _Letter]:
                 place < item.options
             )
             share = 1 / (item.options - 1)
-            letter.picks[picked, tried] += 1
+            letter.picks[picked, tried, item.cluster] += 1
             letter.picked += picked / tried
             letter.right += sum(right == name for right, _ in shown) / tried
             letter.even += (hits + open_to * share) / tried
             letter.variance += (open_to / tried) ** 2 * share * (1 - share)
+            if item.cluster:
+                strays[name, item.cluster].append((picked - hits - open_to * share) / tried)
+    for (name, _), excesses in strays.items():
+        letters[name].variance += max(sum(excesses) ** 2 - sum(x**2 for x in excesses), 0)
     return letters

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from agentvqa.data.sources import DOMAINS, SOURCES
 from vqa_harness.report.analyses import Paper, Result
+from vqa_harness.report.runs import Run
 
 # Percent right in web, egocentric, games, robotics and spatial. Their mean is the overall score.
 _PERCENTS = {
@@ -33,6 +34,24 @@ _PERCENTS = {
 }
 _SIZES = Counter(source.domain for source in SOURCES.values() for _ in range(source.rows))
 
+_WITH_VIDEO = {"marioqa", *(name for name, each in SOURCES.items() if each.domain == "egocentric")}
+
+
+def _videos(run: Run) -> list[str]:
+    settings = run.info.settings
+    sources = {tally.groups.get("source") for tally in run.tallies.values()}
+    if sources.isdisjoint(_WITH_VIDEO) or settings.get("image") is False:
+        return []
+    if settings.get("video") == "whole":
+        framed = sum(count for note, count in run.notes.items() if "sent as frames" in note)
+        ours = "Its videos went whole" + f", but {framed:,} as frames" * bool(framed)
+    elif settings.get("video") == "frames":
+        ours = f"Its videos went as up to {settings.get('frames')} frames"
+    else:
+        ours = "It is not known whether its videos went whole or as frames"
+    return [f"{ours}; the authors send whole videos to models that take them, and else 32 frames."]
+
+
 PAPER = Paper(
     credit=(
         "Published figures: Gupta, Konan, Yin, Sarch and Liu, “AgentVQA: A Unified Benchmark for "
@@ -54,4 +73,5 @@ PAPER = Paper(
     items=_SIZES.total(),
     group_items=_SIZES,
     divides_by_readable=True,
+    remarks=_videos,
 )

@@ -32,6 +32,7 @@ def command(cli: BenchmarkCli) -> click.Command:
     @click.option("--full-pictures", is_flag=True, help="Put full pictures beside the page.")
     @click.option("--csv", type=options.PATH, metavar="DIR", help="Also write each table as CSV.")
     @click.option("--markdown", is_flag=True, help="Print the tables as Markdown.")
+    @click.option("--latex", is_flag=True, help="Print models by task or source as LaTeX.")
     @options.json_option
     def report(
         paths: Sequence[Path],
@@ -40,32 +41,34 @@ def command(cli: BenchmarkCli) -> click.Command:
         full_pictures: bool,
         csv: Path | None,
         markdown: bool,
+        latex: bool,
         as_json: bool,
     ) -> None:
         """Write one page for a run, or for a comparison of several.
 
-        Each RUN is a run folder or a sweep. With --ranks and no RUN, the other benchmarks are
-        set against the published figures.
+        Each RUN is a run folder, or a folder of them. One model's runs on separate items are
+        pooled. With --ranks and no RUN, the other benchmarks are set against the published figures.
         """
         from vqa_harness.report import exports
         from vqa_harness.report.build import build
         from vqa_harness.report.html.full_pictures import write_full_pictures
         from vqa_harness.report.html.page import write_page
+        from vqa_harness.report.latex import latex_tables
         from vqa_harness.report.runs import folders_at, open_run
         from vqa_harness.report.sections.ranks import read_scores
         from vqa_harness.runs.store.folder import REPORT
 
         if not (paths or ranks):
             raise InputError("Name at least one run folder, as in: report runs/a runs/b.")
-        if markdown and as_json:
-            raise InputError("--markdown and --json both print the tables. Choose one.")
+        if markdown + latex + as_json > 1:
+            raise InputError("--markdown, --latex and --json each print the tables. Choose one.")
         page = out or (paths[0] / REPORT if len(paths) == 1 else Path(REPORT))
         if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
             raise InputError(
                 f"--out is the page, so it must be a file that ends in .html, not {page}.\n"
-                "For other formats, use --csv DIR, --markdown or --json."
+                "For other formats, use --csv DIR, --markdown, --latex or --json."
             )
-        benchmark, folders = cli.load(), folders_at(paths)
+        benchmark, folders = cli.load(), folders_at(paths, cli.name)
         other = read_scores(ranks) if ranks else None
         with naming_damage(benchmark, folders):
             built = build(benchmark, [open_run(benchmark, folder) for folder in folders], other)
@@ -74,9 +77,11 @@ def command(cli: BenchmarkCli) -> click.Command:
                 exports.write_csv(built, csv)
         if as_json:
             echo_json(exports.to_json(built))
+        elif latex:
+            click.echo(latex_tables(built))
         else:
             click.echo(exports.markdown(built) if markdown else exports.terminal_text(built))
-        click.echo(f"Report: {page}", err=as_json or markdown)
+        click.echo(f"Report: {page}", err=as_json or markdown or latex)
 
     return report
 

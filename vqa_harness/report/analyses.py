@@ -29,7 +29,8 @@ class Result:
 class Paper:
     """The authors' results, each of one pass over `items`, or over a group's `group_items`.
 
-    With `divides_by_readable`, their scores leave out the replies that hold no answer.
+    With `divides_by_readable`, their scores leave out the replies that hold no answer. `remarks`
+    say how a run was asked, where that bears on its place among them.
     """
 
     credit: str
@@ -38,6 +39,7 @@ class Paper:
     items: int
     group_items: Mapping[str, int] = field(default_factory=dict)
     divides_by_readable: bool = False
+    remarks: Callable[[Run], Sequence[str]] = lambda run: ()
 
 
 @dataclass(frozen=True)

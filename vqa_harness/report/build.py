@@ -6,22 +6,27 @@ from typing import Any
 
 from vqa_harness.report.analyses import ReportedBenchmark
 from vqa_harness.report.content import Section
+from vqa_harness.report.pooling import pooled
 from vqa_harness.report.runs import Run, labelled
 from vqa_harness.report.sections import scores
 from vqa_harness.report.sections.ablations import ablations
 from vqa_harness.report.sections.comparisons import all_pairs, comparisons
+from vqa_harness.report.sections.difficulty import breaking_points, difficulty
+from vqa_harness.report.sections.matrix import matrix
 from vqa_harness.report.sections.published import placement
 from vqa_harness.report.sections.ranks import OtherScores, rank_agreement
 from vqa_harness.report.sections.sweeps import sweeps
 from vqa_harness.report.sections.verdict import Verdict, verdict
+from vqa_harness.report.standings import Standings, standings
 
 
 @dataclass(frozen=True)
 class Report:
-    """The `runs` go from the highest score down. The first of the `sections` is their scores."""
+    """The `runs` are pooled, from the highest score down. The first of the `sections` is scores."""
 
     benchmark: ReportedBenchmark[Any]
     runs: Sequence[Run]
+    standings: Sequence[Standings]
     verdict: Verdict
     sections: Sequence[Section]
 
@@ -29,10 +34,15 @@ class Report:
 def build(
     benchmark: ReportedBenchmark[Any], runs: Sequence[Run], other: OtherScores | None = None
 ) -> Report:
-    runs = scores.ranked(labelled(runs))
+    runs = scores.ranked(labelled(pooled(benchmark, runs)))
     pairs = all_pairs(runs)
+    family, part = benchmark.breakdowns[:2]
+    scales = standings(runs, pairs, part)
     sections = [
-        scores.scores(runs),
+        scores.scores(runs, [run for scale in scales for run in scale.leaders]),
+        matrix(benchmark, runs, scales),
+        breaking_points(runs, family, part),
+        difficulty(runs),
         comparisons(runs, pairs),
         scores.costs(runs),
         *sweeps(runs),
@@ -47,4 +57,4 @@ def build(
     filled = [
         section for section in sections if section.tables or section.findings or section.plots
     ]
-    return Report(benchmark, runs, verdict(runs, pairs), filled)
+    return Report(benchmark, runs, scales, verdict(runs, pairs, scales), filled)

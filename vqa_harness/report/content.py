@@ -1,7 +1,7 @@
 """What a report says, before it is a page, a terminal's text or a file."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from vqa_harness.runs.summary_text import percent
@@ -9,7 +9,7 @@ from vqa_harness.stats.intervals import Estimate
 from vqa_harness.system.console import dollars
 
 # A `share` is a fraction, and `points` is the difference of two.
-Unit = Literal["text", "count", "share", "points", "number", "p", "dollars", "seconds"]
+Unit = Literal["text", "count", "share", "points", "number", "level", "p", "dollars", "seconds"]
 
 SMALLEST_P = 0.001
 LONGEST_IN_SECONDS = 90
@@ -19,11 +19,19 @@ ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class Interval:
-    """A value with its 95% interval, if it has one."""
+    """A value with its 95% interval, if it has one.
+
+    A figure that is not `within` a given range is only known to be below or above that range.
+    """
 
     value: float
     low: float | None = None
     high: float | None = None
+    within: tuple[float, float] | None = None
+
+    def known(self, figure: float | None) -> float | None:
+        inside = figure is None or not self.within or self.within[0] <= figure <= self.within[1]
+        return figure if inside else None
 
     def is_above(self, value: float) -> bool:
         return self.low is not None and self.low > value + ROUNDING
@@ -74,7 +82,8 @@ class Table:
 
     The page draws the intervals of the column `drawn`, each with a tick at `mark`: another
     column, or one value for all rows. A `folded` table opens on a click. In one that lists
-    `strangers`, the rows of the report's own runs stand out.
+    `strangers`, the rows of the report's own runs stand out. One that has `flagged`, even if empty,
+    has a column for each run: it holds the cells to mark, by their row's name and column's title.
     """
 
     name: str
@@ -86,9 +95,13 @@ class Table:
     mark: Column | float | None = None
     folded: bool = False
     strangers: bool = False
+    flagged: Collection[tuple[str, str]] | None = None
 
     def cell(self, row: Sequence[Cell], column: Column) -> Cell:
         return row[self.columns.index(column)]
+
+    def is_flagged(self, row: Sequence[Cell], column: Column) -> bool:
+        return (row[0], column.title) in (self.flagged or ())
 
 
 @dataclass(frozen=True)
@@ -105,7 +118,8 @@ class Axis:
 class Series:
     """`run` is the label of the run whose colour it takes.
 
-    `fit` is an intercept and a slope, and `names` are those of the points.
+    `fit` is an intercept and a slope, and `names` are those of the points. Those whose x is
+    in `hollow` are of an incomplete run.
     """
 
     label: str
@@ -114,6 +128,7 @@ class Series:
     joined: bool = True
     fit: tuple[float, float] | None = None
     names: Sequence[str] = ()
+    hollow: Collection[float] = ()
 
 
 @dataclass(frozen=True)
@@ -144,6 +159,9 @@ def tables_of(sections: Sequence[Section]) -> Iterator[Table]:
 
 def written(cell: Cell, unit: Unit) -> str:
     """A cell as people read it, without its interval."""
+    if isinstance(cell, Interval) and cell.within and cell.known(cell.value) is None:
+        lowest, highest = cell.within
+        return f"below {lowest:g}" if cell.value < lowest else f"above {highest:g}"
     value = cell.value if isinstance(cell, Interval) else cell
     if isinstance(value, str):
         return value
@@ -155,6 +173,8 @@ def written(cell: Cell, unit: Unit) -> str:
         return percent(value)
     if unit == "count":
         return f"{value:,.0f}"
+    if unit == "level":
+        return f"{value:.1f}"
     if unit == "p":
         return f"< {SMALLEST_P}" if value < SMALLEST_P else f"{value:.3f}"
     if unit == "seconds":
@@ -164,9 +184,12 @@ def written(cell: Cell, unit: Unit) -> str:
 
 def span(cell: Cell, unit: Unit) -> str:
     """A cell's interval as people read it, or nothing."""
-    if not isinstance(cell, Interval) or cell.low is None:
+    if not isinstance(cell, Interval) or cell.low is None or cell.high is None:
         return ""
-    return f"{written(cell.low, unit)} to {written(cell.high, unit)}"
+    low, high = (written(replace(cell, value=end), unit) for end in (cell.low, cell.high))
+    return (
+        "" if cell.within and low == high and cell.known(cell.low) is None else f"{low} to {high}"
+    )
 
 
 def with_span(cell: Cell, unit: Unit) -> str:

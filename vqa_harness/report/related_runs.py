@@ -27,7 +27,7 @@ def families(runs: Sequence[Run], setting: str) -> Iterator[list[Run]]:
     for run in runs:
         rest = material_settings(run, (setting, *_COMPANIONS.get(setting, ())))
         if run.tallies:
-            groups[run.info.model, run.origin, digest_of(rest)].append(run)
+            groups[run.name, run.info.model, run.origin, digest_of(rest)].append(run)
     for members in groups.values():
         if len({run.info.settings.get(setting) for run in members}) > 1:
             yield members

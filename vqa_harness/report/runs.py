@@ -1,17 +1,24 @@
 """The runs of a report: what each scored, and what to call it."""
 
+import logging
+import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from vqa_harness.core.benchmark import Benchmark
+from vqa_harness.core.errors import InputError, some
 from vqa_harness.report.content import Interval
 from vqa_harness.runs.store.folder import RunFolder, run_folders
 from vqa_harness.runs.store.records import RunInfo
 from vqa_harness.runs.store.summary import Tally, scored, summarise, tallies
+from vqa_harness.runs.summary_text import caveats
+
+MAX_NOTES = 3
 
 _KINDS = {"agent": "agent", "human": "person", "baseline": "baseline"}
 # Settings that are named even where no other run differs in them: the score is then another one.
@@ -24,8 +31,11 @@ _ABLATIONS = (
 _SWEPT = ("effort", "frames")
 _TELLING = (
     *(*_SWEPT, "origin", "difficulty", "style", "seed", "config", "coordinates"),
-    *("rotate_options", "repeats", "temperature", "max_tokens", "limit"),
+    *("tools", "max_tool_calls", "video", "rotate_options", "repeats", "temperature"),
+    *("max_tokens", "limit"),
 )
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -36,18 +46,65 @@ class Answers:
     answer: str
     answer_type: str
     options: int
+    cluster: str | None = None
     readings: tuple[tuple[int, str], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """`label` is unique in a report. `tallies` are by digest, and hold the scored items alone."""
+    """`label` is unique in a report. `tallies` are by digest, and hold the scored items alone.
+
+    A run may be pooled from several. Its `folder` then reads as one, but only the folders of its
+    `parts` hold files. One that stopped early has `counted`: the digests that its test was on.
+    """
 
     folder: RunFolder
     info: RunInfo
     summary: Mapping[str, Any]
     tallies: Mapping[str, Tally]
     label: str
+    counted: frozenset[str] | None = None
+    pooled_from: tuple["Run", ...] = ()
+
+    @property
+    def parts(self) -> tuple["Run", ...]:
+        return self.pooled_from or (self,)
+
+    @property
+    def name(self) -> str:
+        return self.info.name or self.info.model
+
+    @property
+    def stopped_early(self) -> bool:
+        return self.counted is not None
+
+    @property
+    def is_shippable(self) -> bool:
+        """Whether it is a model that was shown all of each item."""
+        hidden = any(self.info.settings.get(name) is False for name in ("image", "history"))
+        return self.kind in ("model", "agent") and not hidden
+
+    @cached_property
+    def notes(self) -> Counter[str]:
+        """How many replies carry each note. Those that differ only in their figures are one."""
+        examples: dict[str, str] = {}
+        return Counter(
+            examples.setdefault(re.sub(r"[\d.,]+", "", note), note)
+            for attempt in self.folder.attempts()
+            if attempt.status != "failed"
+            for note in attempt.notes
+        )
+
+    @property
+    def note_lines(self) -> list[str]:
+        return [
+            f"{count:,} of {self.summary['replies']:,} replies have a note such as: {note}."
+            for note, count in self.notes.most_common(MAX_NOTES)
+        ]
+
+    @property
+    def caveats(self) -> list[str]:
+        return [*caveats(self.summary), *self.note_lines]
 
     @property
     def origin(self) -> str:
@@ -85,6 +142,7 @@ class Run:
                 sys.intern(item.answer),
                 sys.intern(item.answer_type),
                 len(item.options),
+                item.cluster,
             )
             for item in self.folder.items()
         }
@@ -110,10 +168,32 @@ def open_run(
     return Run(folder, info, summary, by_digest, _label(info.name or info.model, _ablations(info)))
 
 
-def folders_at(paths: Sequence[Path]) -> list[RunFolder]:
-    """Each run at these paths once, in the order given."""
-    found = [folder for path in paths for folder in run_folders(path)]
-    return list({folder.path.resolve(): folder for folder in found}.values())
+def folders_at(paths: Sequence[Path], benchmark: str) -> list[RunFolder]:
+    """Each of this benchmark's runs at these paths once, in the order given.
+
+    As long as there is one, what else `runs/*` may name is passed over.
+    """
+    found, faults = [], []
+    for path in paths:
+        try:
+            found += run_folders(path)
+        except InputError as error:
+            if not path.exists():
+                raise
+            faults.append((path, error))
+    folders = list({folder.path.resolve(): folder for folder in found}.values())
+    own = [folder for folder in folders if folder.info().benchmark == benchmark]
+    if folders and not own:
+        folders[0].info(benchmark)
+    if faults and not own:
+        raise faults[0][1]
+    for why, left_out in (
+        ("they hold no run", [path for path, _ in faults if path.suffix != ".html"]),
+        ("they are the other benchmark's", [f.path for f in folders if f not in own]),
+    ):
+        if left_out:
+            logger.warning("Left out, since %s: %s.", why, some(map(str, left_out)))
+    return own
 
 
 def labelled(runs: Sequence[Run]) -> list[Run]:
@@ -123,9 +203,7 @@ def labelled(runs: Sequence[Run]) -> list[Run]:
     def twins(by_model: bool = False) -> list[list[Run]]:
         groups = defaultdict(list)
         for run in runs:
-            groups[_label(run.info.name or run.info.model, [] if by_model else words[run])].append(
-                run
-            )
+            groups[_label(run.name, [] if by_model else words[run])].append(run)
         return [group for group in groups.values() if len(group) > 1]
 
     for name in _TELLING:
@@ -139,7 +217,7 @@ def labelled(runs: Sequence[Run]) -> list[Run]:
         for run in group:
             name = run.folder.path.name
             words[run].append(name if name and names[name] == 1 else str(run.folder.path))
-    return [replace(run, label=_label(run.info.name or run.info.model, words[run])) for run in runs]
+    return [replace(run, label=_label(run.name, words[run])) for run in runs]
 
 
 def by_origin(runs: Iterable[Run]) -> dict[str, list[Run]]:
@@ -153,7 +231,8 @@ def shared_digests(runs: Sequence[Run]) -> list[str]:
     """The items that every one of these runs scored. Items of two origins are never the same."""
     if len(by_origin(runs)) > 1:
         return []
-    return [d for d in runs[0].tallies if all(d in run.tallies for run in runs[1:])]
+    held = [run.tallies if run.counted is None else run.counted for run in runs]
+    return [digest for digest in runs[0].tallies if all(digest in each for each in held)]
 
 
 def _ablations(info: RunInfo) -> list[str]:
@@ -165,6 +244,8 @@ def _words(name: str, value: object) -> list[str]:
         return []
     if name in ("origin", "style", "config"):
         return [str(value)]
+    if isinstance(value, list | tuple):
+        value = "+".join(map(str, value))
     return [name.replace("_", " ") + ("" if value is True else f" {value}")]
 
 

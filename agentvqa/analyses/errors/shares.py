@@ -108,8 +108,14 @@ def diagnoses(run: Run) -> dict[AttemptKey, Diagnosis]:
 
 
 def _labels(run: Run) -> tuple[dict[str, Mistake], dict[str, dict[str, Label]]]:
-    wrong = mistakes(run.folder) if (run.folder.path / ERRORS).exists() else {}
-    return wrong, current_labels(run.folder, wrong)
+    wrong: dict[str, Mistake] = {}
+    labellers: dict[str, dict[str, Label]] = defaultdict(dict)
+    if any((part.folder.path / ERRORS).exists() for part in run.parts):
+        for part in run.parts:
+            wrong |= (own := mistakes(part.folder))
+            for labeller, labels in current_labels(part.folder, own).items():
+                labellers[labeller] |= labels
+    return wrong, dict(labellers)
 
 
 def _share(count: int, total: int) -> Interval:

@@ -87,12 +87,12 @@ def cards(
     # A run that shows the options goes first, since a card takes its item from the first run.
     for run in sorted(runs, key=lambda run: run.is_acting):
         items = {}
-        for item in run.folder.items():
+        for folder, item in ((p.folder, item) for p in run.parts for item in p.folder.items()):
             if (key := (run.origin, item.digest)) in wanted:
                 items[item.id] = item = _shortened(item, each_item)
                 card = found.setdefault(key, _Card(item, None, None, PROMPTS_BYTES // len(wanted)))
-                card.picture = card.picture or thumbnails.stored(run.folder, item.picture)
-                card.solution = card.solution or thumbnails.stored(run.folder, item.solution)
+                card.picture = card.picture or thumbnails.stored(folder, item.picture)
+                card.solution = card.solution or thumbnails.stored(folder, item.solution)
         _add_replies(analyses, runs, run, items, found, listed)
 
     files = [file for card in found.values() for file in (card.picture, card.solution) if file]

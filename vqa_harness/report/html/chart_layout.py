@@ -11,6 +11,7 @@ PLOT_SIZE_PX = (360, 250)
 PLOT_AREA_PX = (50, 10, 342, 208)
 MAX_TICKS = 6
 MAX_BAR_TICKS = 5
+_WHOLE = ("count", "level")
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,8 @@ def _linear(values: Sequence[float], unit: Unit, start: float, end: float, most:
     low, high = min([0, *values]), max([0, *values])
     high += low == high
     power = 10.0 ** math.floor(math.log10((high - low) / most))
-    power = max(power, 1) if unit == "count" else power
-    for factor in (1, 2, 5, 10, 20) if unit == "count" else (1, 2, 2.5, 5, 10, 20):
+    power = max(power, 1) if unit in _WHOLE else power
+    for factor in (1, 2, 5, 10, 20) if unit in _WHOLE else (1, 2, 2.5, 5, 10, 20):
         step = factor * power
         first, last = math.floor(round(low / step, 6)), math.ceil(round(high / step, 6))
         if last - first < most:

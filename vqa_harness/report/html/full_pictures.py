@@ -37,7 +37,7 @@ def write_full_pictures(report: Report, page: Path) -> dict[ItemKey, dict[str, s
     wanted = set(listing(report.runs).keys)
     written: dict[ItemKey, dict[str, str]] = {}
     with progress(len(wanted), "item") as bar:
-        for run in report.runs:
+        for run in (part for pool in report.runs for part in pool.parts):
             lacking = wanted - written.keys()
             digests = {
                 i.id: i.digest for i in run.folder.items() if (run.origin, i.digest) in lacking

@@ -15,7 +15,7 @@ from vqa_harness.report import content
 from vqa_harness.report.build import Report
 from vqa_harness.report.html import cards, chart_layout
 from vqa_harness.report.sections.scores import group_column
-from vqa_harness.runs.summary_text import ORIGIN_WORDS, caveats
+from vqa_harness.runs.summary_text import ORIGIN_WORDS
 from vqa_harness.system.files import replacing
 from vqa_harness.version import VERSION
 
@@ -78,7 +78,6 @@ def _templates() -> Environment:
     templates.globals |= {
         "content": content,
         "chart_layout": chart_layout,
-        "caveats": caveats,
         "origin_words": ORIGIN_WORDS,
         "version": VERSION,
     }

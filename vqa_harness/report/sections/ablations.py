@@ -18,6 +18,7 @@ from vqa_harness.report.content import (
     Table,
     counted,
 )
+from vqa_harness.report.pairing import grouped
 from vqa_harness.report.related_runs import families, reworded
 from vqa_harness.report.runs import Run, shared_digests
 from vqa_harness.report.sections.comparisons import OWN_FAMILY, compared, differences
@@ -98,10 +99,7 @@ def _section(ablation: _Ablation, part_key: str, runs: Sequence[Run]) -> Section
             findings.append(f"{ablated.label} and {usual.label} were sent the same prompts.")
             continue
         overall += _rows((usual, ablated), digests)
-        parts = defaultdict(list)
-        for digest in digests:
-            parts[usual.tallies[digest].groups.get(part_key, "")].append(digest)
-        for part, chosen in parts.items():
+        for part, chosen in grouped(usual, part_key, digests).items():
             by_part[part] += [(part, *row) for row in _rows((usual, ablated), chosen)]
 
     name, columns = ablation.name, (RUN, SCORE, ITEMS, CHANCE)

@@ -17,9 +17,10 @@ from vqa_harness.report.content import (
     span,
     written,
 )
+from vqa_harness.report.pairing import paired_on
 from vqa_harness.report.runs import Run, shared_digests
 from vqa_harness.report.sections.scores import MAX_OPEN_ROWS, ranked
-from vqa_harness.stats.paired import Paired, paired
+from vqa_harness.stats.paired import Paired
 from vqa_harness.stats.significance import ALPHA, holm
 
 MAX_FINDINGS = 3
@@ -28,12 +29,12 @@ OWN_FAMILY = "The tests here are corrected among themselves, not with those unde
 
 _COLUMNS = (
     Column("first", "This run"),
-    Column("second", "Less this one"),
+    Column("second", "Minus"),
     DIFFERENCE,
     Column("verdict", "Verdict"),
     ITEMS,
     ADJUSTED_P,
-    Column("items_needed", "Items that would tell", "count"),
+    Column("items_needed", "Items needed to detect this gap", "count"),
 )
 _DETAILS = (
     *_COLUMNS[:2],
@@ -104,7 +105,7 @@ class Comparison:
 
 def compared(pairs: Iterable[tuple[Run, Run, Sequence[str]]]) -> list[Comparison]:
     """Test each pair on the items of these digests, as one family. A pair with none is dropped."""
-    found = [(a, b, _paired(a, b, digests)) for a, b, digests in pairs if digests]
+    found = [(a, b, paired_on(a, b, digests)) for a, b, digests in pairs if digests]
     adjusted = holm([result.p for *_, result in found])
     return [Comparison(*each, p, len(found)) for each, p in zip(found, adjusted, strict=True)]
 
@@ -135,6 +136,8 @@ def comparisons(runs: Sequence[Run], pairs: Sequence[Comparison]) -> Section:
         "Each pair is compared item by item, with an exact test. The verdict follows p, after "
         "Holm's correction for the number of pairs. Each interval is its pair's alone, so it may "
         "miss zero where the verdict is “cannot tell”."
+        + " A run that stopped early is judged by the sequential test, which allows for that."
+        * any(run.stopped_early for run in runs)
     )
     tables = [
         differences("comparisons", pairs, folded=len(pairs) > MAX_OPEN_ROWS),
@@ -151,7 +154,7 @@ def differences(name: str, pairs: Sequence[Comparison], folded: bool) -> Table:
         )
         for pair in pairs
     ]
-    note = "“Items that would tell” find a true gap of the size seen at least 4 times in 5."
+    note = "The items needed detect a true gap of the size seen at least 4 times in 5."
     return Table(name, "Paired differences", _COLUMNS, rows, note, DIFFERENCE, 0.0, folded)
 
 
@@ -162,11 +165,6 @@ def _same_task(first: Run, second: Run) -> bool:
 def _higher_first(a: Run, b: Run, digests: Sequence[str]) -> tuple[Run, Run, Sequence[str]]:
     behind = digests and a.scored_on(digests)["score"] < b.scored_on(digests)["score"]
     return (b, a, digests) if behind else (a, b, digests)
-
-
-def _paired(first: Run, second: Run, digests: Sequence[str]) -> Paired:
-    tallies = ((first.tallies[digest], second.tallies[digest]) for digest in digests)
-    return paired(((a.right, a.tried), (b.right, b.tried)) for a, b in tallies)
 
 
 def _details(pair: Comparison) -> tuple[Cell, ...]:

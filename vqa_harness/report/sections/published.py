@@ -21,6 +21,7 @@ from vqa_harness.report.runs import Run
 from vqa_harness.runs.store.summary import Tally, scored, tallies
 from vqa_harness.stats.intervals import estimate, wilson
 
+_DEPARTURES = {"prompt": "its own prompt", "system": "a system prompt", "tools": "tools"}
 _COLUMNS = (
     Column("name", "Contestant"),
     SCORE,
@@ -64,7 +65,9 @@ def _own_rows(paper: Paper, run: Run, items: Sequence[Tally]) -> Iterator[Sequen
     if not items:
         return
     yield run.label, Interval.of_score(scored(items)), len(items), run.kind, "this report"
-    read = estimate((t.right, t.tried - t.unanswered) for t in items if t.tried > t.unanswered)
+    read = estimate(
+        (t.right, t.tried - t.unanswered, t.cluster) for t in items if t.tried > t.unanswered
+    )
     if paper.divides_by_readable and read.n and any(tally.unanswered for tally in items):
         yield run.label, Interval.of(read), read.n, run.kind, "readable replies only"
 
@@ -91,6 +94,7 @@ def _finding(paper: Paper, run: Run, group: str | None, own_items: Sequence[Tall
     )
     if own["n"] < items:
         finding += f" It scored only {own['n']:,} of their {items:,} items: not like for like."
-    if departures := run.ablations + ["its own prompt"] * bool(run.info.settings.get("prompt")):
+    extras = [words for name, words in _DEPARTURES.items() if run.info.settings.get(name)]
+    if departures := run.ablations + extras:
         finding += f" It departs from their protocol: {listed(departures)}."
-    return finding
+    return " ".join([finding, *paper.remarks(run)])

@@ -172,7 +172,11 @@ def _own_fields(runs: Sequence[Run], key: str, other: OtherScores) -> Iterator[_
 
 def _run_of(model: str, runs: Sequence[Run]) -> Run | None:
     """A run goes by its label, with or without the provider, and else by its model's name."""
-    for names in ((run.label for run in runs), (run.info.model for run in runs)):
+    for names in (
+        (run.label for run in runs),
+        (run.name for run in runs),
+        (run.info.model for run in runs),
+    ):
         found = [
             run
             for run, name in zip(runs, names, strict=True)

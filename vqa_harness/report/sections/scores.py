@@ -24,7 +24,7 @@ from vqa_harness.report.content import (
 )
 from vqa_harness.report.runs import Run, by_origin, shared_digests
 from vqa_harness.runs.summary_text import ORIGIN_WORDS
-from vqa_harness.stats.intervals import estimate
+from vqa_harness.stats.intervals import Scored, estimate
 
 COST = Column("cost_per_reply", "Cost a reply", "dollars")
 COST_AXIS = Axis("Cost a reply", "dollars", log=True)
@@ -44,6 +44,7 @@ _SCORES = (
     Column("cost", "Cost", "dollars"),
     Column("complete", "Complete"),
     Column("origin", "Origin", on_page=False),
+    Column("leader", "Leader", on_page=False),
 )
 
 
@@ -63,7 +64,7 @@ def ranked(runs: Sequence[Run]) -> list[Run]:
     return sorted(runs, key=lambda run: -run.score.value if run.score else 1)
 
 
-def scores(runs: Sequence[Run]) -> Section:
+def scores(runs: Sequence[Run], leaders: Sequence[Run]) -> Section:
     tables = []
     for suffix, _, members in cohorts(runs):
         same = all(run.tallies.keys() == members[0].tallies.keys() for run in members)
@@ -71,15 +72,22 @@ def scores(runs: Sequence[Run]) -> Section:
             (
                 *(run.label, run.score, run.summary["n"], run.summary["chance"], run.kind),
                 *(run.for_each_reply("cost"), run.for_each_reply("seconds"), run.summary["cost"]),
-                "yes" if run.summary["complete"] else "no",
-                run.origin,
+                *(_completeness(run), run.origin, "yes" if run in leaders else "no"),
             )
             for run in ranked(members)
         ]
         title = f"On {ORIGIN_WORDS[members[0].origin]}"
         note = "" if same else "These runs scored different items, so their order proves nothing."
-        tables.append(Table(f"scores{suffix}", title, _SCORES, rows, note, SCORE, CHANCE))
+        if pools := [len(run.parts) for run in members if run.pooled_from]:
+            note += f" Pooled by model: {sum(pools)} runs on separate items."
+        tables.append(Table(f"scores{suffix}", title, _SCORES, rows, note.strip(), SCORE, CHANCE))
     return Section("Scores", tables=tables)
+
+
+def _completeness(run: Run) -> str:
+    if run.summary["complete"]:
+        return "yes"
+    return "stopped early" if run.stopped_early else "no"
 
 
 def costs(runs: Sequence[Run]) -> Section:
@@ -112,7 +120,7 @@ def breakdowns(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
                 continue
             names = sorted(groups) if all(map(str.isdecimal, groups)) else list(groups)
             rows = [row for name in names for row in groups[name]]
-            column = group_column(key)
+            column, is_detail = group_column(key), key != benchmark.breakdowns[0]
             tables.append(
                 Table(
                     f"by_{key}{suffix}",
@@ -121,7 +129,7 @@ def breakdowns(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
                     rows,
                     drawn=SCORE,
                     mark=CHANCE,
-                    folded=len(rows) > MAX_OPEN_ROWS,
+                    folded=len(rows) > MAX_OPEN_ROWS or (len(runs) > 1 and is_detail),
                 )
             )
     about = "A small group has a wide interval, so a gap between two of them may be chance."
@@ -150,17 +158,20 @@ def repeats(runs: Sequence[Run]) -> Section:
     return Section("Spread across repeats", about, findings, tables=[table] if rows else [])
 
 
-def _passes(run: Run) -> list[list[tuple[int, int]]]:
+def _passes(run: Run) -> list[list[Scored]]:
     """For each repeat, the right and all attempts at the items that every repeat reached."""
     tried: dict[int, Counter[str]] = defaultdict(Counter)
     right: dict[int, Counter[str]] = defaultdict(Counter)
-    ids = {item.id: item.id for item in run.folder.items()}
+    clusters = {item.id: item.cluster for item in run.folder.items()}
+    ids = {item_id: item_id for item_id in clusters}
     for attempt in run.folder.attempts():
         if attempt.status != "failed" and (item_id := ids.get(attempt.id)):
             tried[attempt.repeat][item_id] += 1
             right[attempt.repeat][item_id] += bool(attempt.correct)
     whole = [item_id for item_id in ids if all(item_id in made for made in tried.values())]
-    passes = [[(right[k][i], tried[k][i]) for i in whole] for k in sorted(tried)]
+    passes: list[list[Scored]] = [
+        [(right[k][i], tried[k][i], clusters[i]) for i in whole] for k in sorted(tried)
+    ]
     return passes if len(passes) > 1 else []
 
 

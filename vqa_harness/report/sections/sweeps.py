@@ -1,6 +1,5 @@
 """Runs of one model that differ in one setting, as curves."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -17,19 +16,17 @@ from vqa_harness.report.content import (
     Section,
     Series,
     Table,
-    written,
 )
-from vqa_harness.report.related_runs import families, material_settings, reworded
+from vqa_harness.report.related_runs import families, reworded
 from vqa_harness.report.runs import Run, shared_digests
 from vqa_harness.report.sections.comparisons import OWN_FAMILY, Comparison, compared
 from vqa_harness.report.sections.scores import COST, COST_AXIS, SCORE_AXIS
-from vqa_harness.system.files import digest_of
 
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 def sweeps(runs: Sequence[Run]) -> list[Section]:
-    return [_effort(runs), _frames(runs), _difficulty(runs)]
+    return [_effort(runs), _frames(runs)]
 
 
 def _linked(family: Sequence[Run]) -> Iterator[list[Run]]:
@@ -97,7 +94,7 @@ def _frames(runs: Sequence[Run]) -> Section:
         videos = reworded(sweep)
         digests = videos or (shared_digests(sweep) if sweep[0].info.settings.get("prompt") else [])
         if not digests:
-            unused.append(f"{sweep[0].info.model} was asked the same at every number of frames.")
+            unused.append(f"{_sweep_name(sweep)} was asked the same at every number of frames.")
             continue
         counts = [run.info.settings.get("frames") for run in sweep]
         scores = [run.scored_on(digests) for run in sweep]
@@ -122,36 +119,12 @@ def _curve(
     names: Sequence[str] = (),
 ) -> Plot:
     values = filter(None, map(Interval.of_score, scores))
-    model = sweep[0].info.model
+    model = _sweep_name(sweep)
     series = Series(model, sweep[0].label, list(zip(places, values, strict=True)), names=names)
     return Plot(f"Score against {axis.title.lower()}", axis, SCORE_AXIS, [series])
 
 
-def _difficulty(runs: Sequence[Run]) -> Section:
-    """Each difficulty has items of its own, so this curve pairs nothing."""
-    curves: dict[str, dict[int, Run]] = defaultdict(dict)
-    for run in runs:
-        data = run.info.data
-        if isinstance(difficulty := data.get("difficulty"), int) and run.score:
-            rest = [run.info.model, run.origin, data["config"], data.get("style")]
-            curves[digest_of([*rest, material_settings(run)])].setdefault(difficulty, run)
-    swept = [dict(sorted(curve.items())) for curve in curves.values() if len(curve) > 1]
-    levels = sorted({level for curve in swept for level in curve})
-    series = [
-        Series(
-            first.info.model,
-            first.label,
-            [(levels.index(level), run.score) for level, run in curve.items() if run.score],
-        )
-        for curve in swept
-        for first in [curve[min(curve)]]
-    ]
-    findings = [
-        f"{curve[min(curve)].info.model}: "
-        + ", ".join(f"{written(run.score, 'share')} at {level}" for level, run in curve.items())
-        + "."
-        for curve in swept
-    ]
-    axis = Axis("Difficulty", "text", names=list(map(str, levels)))
-    plots = [Plot("Score against difficulty", axis, SCORE_AXIS, series)] if series else []
-    return Section("Difficulty", "Each difficulty has items of its own.", findings, plots)
+def _sweep_name(sweep: Sequence[Run]) -> str:
+    """From the first run's label to the last's, since one model may have several sweeps."""
+    first, last = sweep[0], sweep[-1]
+    return f"{first.label} to {last.label.removeprefix(f'{first.name} ')}"

@@ -24,11 +24,16 @@ class Tally:
     groups: Mapping[str, str]
     chance: float
     wanted: int
+    cluster: str | None = None
     tried: int = 0
     right: int = 0
     official: int = 0
     unanswered: int = 0
     failed: int = 0
+
+    @property
+    def result(self) -> tuple[int, int]:
+        return self.right, self.tried
 
 
 def tallies(folder: RunFolder, info: RunInfo) -> dict[str, Tally]:
@@ -40,6 +45,7 @@ def tallies(folder: RunFolder, info: RunInfo) -> dict[str, Tally]:
             shared.setdefault(tuple(item.groups.values()), item.groups),
             item.chance,
             len(info.attempts_for(item)),
+            item.cluster,
         )
         for item in folder.items()
     }
@@ -61,7 +67,7 @@ def scored(group: Iterable[Tally]) -> dict[str, Any]:
     members = list(group)
     asked = [tally for tally in members if tally.tried]
     return {
-        **asdict(estimate((tally.right, tally.tried) for tally in asked)),
+        **asdict(estimate((tally.right, tally.tried, tally.cluster) for tally in asked)),
         "chance": math.fsum(tally.chance for tally in asked) / len(asked) if asked else None,
         "unanswered": sum(tally.unanswered for tally in members),
         "failed": sum(tally.failed for tally in members),

@@ -3,8 +3,12 @@
 
 const PAGE_SIZE = 24;
 const SHORT_READING = 5;
+// Where a letter may stand, nearest first, and the room that it needs: both in its own radii.
+const OFFSETS = [2.1, 3.4, 5].flatMap((far) => [1, 3, 5, 7, 0, 2, 4, 6].map((turn) => [Math.cos, Math.sin].map((part) => far * part(turn * Math.PI / 4))));
+const CLEAR = 1.15;
 const SVG = "http://www.w3.org/2000/svg";
 const OUTCOMES = { right: "Right", wrong: "Wrong", unreadable: "No readable answer", failed: "Failed request" };
+const SEARCHED = ["reply", "reasoning", "error", "notes", "reason"];
 const byId = (id) => document.getElementById(id);
 const setup = JSON.parse(byId("setup").textContent);
 const items = Array.from(document.querySelectorAll("script.item"), (node) => JSON.parse(node.textContent));
@@ -37,18 +41,32 @@ function runName(run) {
 
 // Pictures
 
-// The letter stands beside its point, on the side with more room, so that it hides nothing there.
-function pin([x, y], text, kind, [width, height], radius) {
-  const [across, down] = [x > width / 2 ? -1.5 : 1.5, y > height / 2 ? -1.5 : 1.5];
+// Each letter stands beside its point, where it is furthest from every other point and letter.
+function placed(pins, [width, height], radius) {
+  const taken = pins.map(({ point }) => [...point, 0.4]);
+  return pins.map((each) => {
+    const [x, y] = each.point;
+    const room = ([across, down]) => {
+      const [left, top] = [x + across * radius, y + down * radius];
+      const gaps = taken.map(([a, b, size]) => Math.hypot(a - left, b - top) / radius - size);
+      return Math.min(CLEAR, ...gaps, ...[left, top, width - left, height - top].map((edge) => edge / radius + 0.2));
+    };
+    const offset = OFFSETS.reduce((best, other) => (room(other) > room(best) ? other : best));
+    taken.push([x + offset[0] * radius, y + offset[1] * radius, 1]);
+    return { ...each, offset };
+  });
+}
+
+function pin({ point: [x, y], offset: [across, down], text, kind }, radius) {
   return svg("g", { class: `pin ${kind}`, transform: `translate(${x} ${y}) scale(${radius})` },
     svg("line", { x2: across, y2: down }),
     svg("circle", { r: 0.32 }),
-    svg("circle", { cx: across, cy: down, r: 1 }),
+    svg("circle", { class: "letter", cx: across, cy: down, r: 1 }),
     svg("text", { x: across, y: down + 0.45 }, text));
 }
 
 function overlay(item, replies, radius) {
-  const marks = [];
+  const [marks, pins] = [[], []];
   if (item.box) {
     const [x, y, right, bottom] = item.box;
     const box = { x, y, width: right - x, height: bottom - y };
@@ -58,12 +76,12 @@ function overlay(item, replies, radius) {
   item.points.forEach((points, index) => {
     const picked = replies.some((reply) => reply.option === index);
     const kind = letter(index) === item.answer ? "right" : picked ? "wrong" : "";
-    marks.push(...points.map((point) => pin(point, letter(index), kind, item.size, radius)));
+    pins.push(...points.map((point) => ({ point, text: letter(index), kind })));
   });
   for (const reply of replies.filter((each) => each.point)) {
-    marks.push(pin(reply.point, reply.outcome === "right" ? "✓" : "×", reply.outcome, item.size, radius));
+    pins.push({ point: reply.point, text: reply.outcome === "right" ? "✓" : "×", kind: reply.outcome });
   }
-  return marks;
+  return [...marks, ...placed(pins, item.size, radius).map((each) => pin(each, radius))];
 }
 
 function picture(item, source, replies, pinShare) {
@@ -107,9 +125,13 @@ function replyBlock(item, reply) {
 function pictureSide(item) {
   const [plain, solved] = ["picture", "solution"].map((kind) => item.full[kind] ?? item[kind]);
   const side = html("div", {});
+  const letters = button("Hide the letters", () => {
+    letters.textContent = side.classList.toggle("plain") ? "Show the letters" : "Hide the letters";
+  });
   const show = (source) => side.replaceChildren(...[
     picture(item, source, item.replies, 0.017),
     plain && solved && button(source === solved ? "Hide the solution" : "Show the solution", () => show(source === solved ? plain : solved)),
+    (item.points.flat().length > 0 || item.replies.some((reply) => reply.point)) && letters,
     (item.box || item.points.length > 0) && html("p", { class: "note" }, "Green is right, and red is a wrong pick. Each small dot is the point itself."),
     item.full.picture && html("p", {}, html("a", { href: source, target: "_blank" }, "Open at full size")),
   ].filter(Boolean));
@@ -134,7 +156,11 @@ function open(index) {
       html("p", {}, "Right answer: ", html("b", {}, item.answer)),
       item.replies.map((reply) => replyBlock(item, reply)),
       replies > item.replies.length && html("p", { class: "note" }, `The run folders hold ${replies - item.replies.length} more replies to this item.`))));
-  if (!detail.open) detail.showModal();
+  if (!detail.open) {
+    // An open item is a step in the history, so that Back closes it and stays on the page.
+    if (!history.state) history.pushState("item", "");
+    detail.showModal();
+  }
   close.focus();
 }
 
@@ -170,11 +196,17 @@ function matches(item) {
   const missed = has("wrong") || has("unreadable");
   const outcomes = { right: has("right") && !missed, wrong: missed, mixed: has("right") && missed, never: missed && !has("right") };
   const words = wanted("text").trim().toLowerCase();
-  const texts = () => [item.id, item.question, ...item.options, ...replies.map((reply) => reply.reply ?? "")];
+  const texts = () => [item.id, item.question, ...item.options, ...item.prompts, ...replies.flatMap((reply) => SEARCHED.map((name) => reply[name] ?? ""))];
+  const share = (name) => {
+    const counts = item.results[wanted(name)] ?? {};
+    return (counts.right ?? 0) / (total(counts) - (counts.failed ?? 0));
+  };
   return (!wanted("run") || results.length > 0)
     && setup.groups.every((key) => !wanted(key) || item.groups[key] === wanted(key))
     && (!wanted("origin") || item.origin === wanted("origin"))
     && (!wanted("outcome") || (outcomes[wanted("outcome")] ?? has(wanted("outcome"))))
+    && (!wanted("right_in") || share("right_in") > 0.5)
+    && (!wanted("wrong_in") || share("wrong_in") <= 0.5)
     && (!wanted("kind") || replies.some((reply) => reply.kind === wanted("kind")))
     && (!words || texts().some((text) => text.toLowerCase().includes(words)));
 }
@@ -207,7 +239,10 @@ function addChoice(name, title, choices, fewest = 2) {
 
 const named = (values) => distinct(values).map((value) => [value, spaced(value)]);
 const several = items.some((item) => item.replies.length > 1);
-addChoice("run", "Run", setup.runs.map(([label], run) => [run, label]));
+const runs = setup.runs.map(([label], run) => [run, label]);
+addChoice("run", "Run", runs);
+addChoice("right_in", "Right in", runs);
+addChoice("wrong_in", "Wrong in", runs);
 addChoice("outcome", "Outcome", [
   ...(several
     ? [["right", "Always right"], ["wrong", "Wrong at least once"], ["mixed", "Both right and wrong"], ["never", "Never right"]]
@@ -218,10 +253,13 @@ addChoice("outcome", "Outcome", [
 addChoice("origin", "Origin", named(items.map((item) => item.origin)));
 setup.groups.forEach((key, at) => addChoice(key, setup.titles[at], named(items.map((item) => item.groups[key]))));
 addChoice("kind", "Error kind", named(items.flatMap((item) => item.replies.map((reply) => reply.kind))), 1);
-addFilter("text", "Search", html("input", { type: "search", placeholder: "Id, question or reply" }));
+addFilter("text", "Search", html("input", { type: "search", placeholder: "Id, prompt, reply, error" }));
 byId("more").addEventListener("click", showMore);
 byId("detail").addEventListener("keydown", (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (by) open(opened + by);
 });
+byId("detail").addEventListener("close", () => history.state && !byId("detail").open && history.back());
+addEventListener("popstate", () => (history.state ? open(opened) : byId("detail").close()));
+history.replaceState(null, "");
 refresh();
