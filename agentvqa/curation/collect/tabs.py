@@ -130,18 +130,26 @@ class Tab:
 
 @contextmanager
 def chromium(path: Path | None) -> Iterator[Browser]:
-    """The browser at `path`, or else one on the PATH, or else Playwright's own."""
-    found = path or next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
     with sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(executable_path=found, args=QUIET_FLAGS)
+            browser = playwright.chromium.launch(**launch_options(path))
         except BrowserError as error:
-            raise InputError(
-                f"Cannot start Chromium ({first_line(error)}).\nInstall it, name it with "
-                "--chromium, or run: playwright install chromium"
-            ) from None
+            raise launch_error(error) from None
         with browser:
             yield browser
+
+
+def launch_options(path: Path | None) -> dict[str, Any]:
+    """For the browser at `path`, or else one on the PATH, or else Playwright's own."""
+    found = path or next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
+    return {"executable_path": found, "args": QUIET_FLAGS}
+
+
+def launch_error(error: BrowserError) -> InputError:
+    return InputError(
+        f"Cannot start Chromium ({first_line(error)}).\nInstall it, name it with "
+        "--chromium, or run: playwright install chromium"
+    )
 
 
 def first_line(error: BrowserError) -> str:

@@ -1,0 +1,1 @@
+"""Whole episodes, played live and set beside the offline score."""
