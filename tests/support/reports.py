@@ -81,7 +81,7 @@ def write_run(path, items, reply, model="openai:a", data=None, each=None, left_o
                 fields = {"prompt": item.prompt, **(each or {})}
                 fields |= said if isinstance(said, dict) else {"reply": said}
                 attempt = Attempt(item.id, repeat, steps, **fields).judged(benchmark.scorer, item)
-                log.write(json_line(vars(attempt)))
+                log.write(json_line(attempt.to_json()))
     return path
 
 

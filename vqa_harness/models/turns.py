@@ -4,7 +4,6 @@ import json
 import mimetypes
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -19,11 +18,15 @@ MALFORMED_CALL = "malformed_call"
 def tool_call(name: str, arguments: Any, call_id: str | None = None) -> ToolCall:
     """A call whose arguments came as an object or as JSON text, with an id in any case."""
     value: Any = arguments or {}
-    with suppress(TypeError, ValueError, RecursionError):
-        value = json.loads(value)
+    try:
+        # Written and read again, so that what is stored is plain JSON, without NaN.
+        value = json.loads(value) if isinstance(value, str) else value
+        value = json.loads(json.dumps(value, allow_nan=False, default=lambda v: v.tolist()))
+    except (TypeError, ValueError, RecursionError, AttributeError):
+        value = None
     # Mistral takes only ids of nine letters and digits.
     call_id = call_id or uuid.uuid4().hex[:9]
-    return ToolCall(name, value if isinstance(value, dict) else str(arguments), call_id)
+    return ToolCall(str(name), value if isinstance(value, dict) else str(arguments), call_id)
 
 
 def arguments_of(call: ToolCall) -> dict[str, Any]:

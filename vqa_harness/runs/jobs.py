@@ -17,7 +17,7 @@ from vqa_harness.core.itemset import BadRows, ItemSet, RowError
 from vqa_harness.core.request import Request
 from vqa_harness.data.sampling import Chosen, in_fair_order
 from vqa_harness.models.dispatch import CallLoop
-from vqa_harness.runs.attempts import AttemptLog, Question
+from vqa_harness.runs.attempts import AttemptLog, Question, ReplayError
 from vqa_harness.runs.plan import Plan, PlannedRun
 from vqa_harness.runs.solvers import Solver
 from vqa_harness.runs.store.folder import small_picture
@@ -145,12 +145,16 @@ class JobRunner:
             yield from jobs
 
     def _attempt(self, job: _Job) -> None:
-        run, attempt = job.run, None
-        log = AttemptLog(self._loop, run.lane, run.folder, job.question)
+        run, question, attempt = job.run, job.question, None
+        stored = run.open_turns.pop(question.key, [])
+        log = AttemptLog(self._loop, run.lane, run.folder, question, stored)
         try:
-            attempt = log.end(
-                run.solver.solve(job.question, log), self._plan.benchmark.scorer, job.item
-            )
+            try:
+                reply = run.solver.solve(question, log)
+            except ReplayError:
+                logger.warning("%s starts anew: its replay shows another picture.", job.item.id)
+                reply = run.solver.solve(question, log)
+            attempt = log.end(reply, self._plan.benchmark.scorer, job.item)
         except ModelError as error:
             attempt = Attempt(job.item.id, status="failed", error=str(error))
         finally:

@@ -21,7 +21,7 @@ from vqa_harness.runs.default_folders import default_folder
 from vqa_harness.runs.options import ModelOptions, RunOptions, Setup, slug
 from vqa_harness.runs.solvers import Solver, open_solver
 from vqa_harness.runs.store.folder import RunFolder
-from vqa_harness.runs.store.records import RunInfo
+from vqa_harness.runs.store.records import Key, RunInfo, Turn
 from vqa_harness.system.secrets import without_secrets
 
 # Their defaults may change between releases, and a run keeps what it was begun with.
@@ -45,10 +45,12 @@ class PlannedRun:
     wanted: dict[str, int] = field(default_factory=dict)
     answered: dict[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     failed: set[str] = field(default_factory=set)
+    open_turns: dict[Key, list[Turn]] = field(default_factory=dict)
     summary: dict[str, Any] | None = None
 
     def read_progress(self) -> None:
         self.wanted = {item.id: len(self.info.attempts_for(item)) for item in self.folder.items()}
+        self.open_turns = self.folder.open_turns()
         for attempt in self.folder.log():
             made, key = self.answered.get(attempt.id, ()), (attempt.repeat, attempt.rotation)
             if attempt.status == "failed":

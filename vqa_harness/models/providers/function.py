@@ -5,7 +5,6 @@ import inspect
 import pkgutil
 import sys
 import threading
-import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from vqa_harness.core.options import number, whole
 from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.core.usage import Usage
 from vqa_harness.models.base import ModelSettings, Reply
+from vqa_harness.models.turns import tool_call
 from vqa_harness.system.secrets import without_secrets
 
 _FIELDS = ("text", "usage", "cost", "reasoning", "tool_calls")
@@ -98,7 +98,7 @@ def _reply(result: Mapping[str, Any]) -> Reply:
 
 
 def _tool_call(call: Mapping[str, Any]) -> ToolCall:
-    return ToolCall(call["name"], call["arguments"], call.get("id") or uuid.uuid4().hex[:12])
+    return tool_call(call["name"], call["arguments"], call.get("id"))
 
 
 def _usage(usage: Any) -> Usage:

@@ -5,9 +5,11 @@ import logging
 import os
 import shutil
 import uuid
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from vqa_harness.core.benchmark import Scorer
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.media import pictures
-from vqa_harness.runs.store.records import FORMAT_VERSION, Attempt, RunInfo
+from vqa_harness.runs.store.records import FORMAT_VERSION, Attempt, Key, RunInfo, Turn
 from vqa_harness.system.files import (
     append_line,
     check_appendable,
@@ -36,6 +38,7 @@ from vqa_harness.system.schemas import check_stored, schema_faults
 RUN = "run.json"
 ITEMS = "items.jsonl"
 REPLIES = "replies.jsonl"
+TURNS = "turns.jsonl"
 SUMMARY = "summary.json"
 ERRORS = "errors.jsonl"
 REPORT = "report.html"
@@ -64,11 +67,17 @@ class RunFolder:
 
     @property
     def has_replies(self) -> bool:
-        return self.exists and any(attempt.status != "failed" for attempt in self.log())
+        lines = chain[Attempt | Turn](self.log(), self.turns())
+        return self.exists and any(line.status != "failed" for line in lines)
 
     def spent(self) -> float:
         """The known cost of every call so far, in US dollars."""
-        return sum(attempt.cost or 0.0 for attempt in self.log())
+        return sum(line.cost or 0.0 for line in self.bills())
+
+    def bills(self) -> Iterator[Attempt | Turn]:
+        """Lines that hold the cost of every call once."""
+        yield from self.log()
+        yield from chain.from_iterable(self.open_turns().values())
 
     def info(self, benchmark: str | None = None) -> RunInfo:
         """With `benchmark`, a run of the other one is refused."""
@@ -91,8 +100,24 @@ class RunFolder:
         """Every line, with the failures that a later try made good."""
         for number, values in read_log(self.path / REPLIES):
             with self._parsing(REPLIES, number, "reply", values):
-                attempt = Attempt(**values)
+                attempt = Attempt.from_json(values)
             yield attempt
+
+    def turns(self) -> Iterator[Turn]:
+        for number, values in read_log(self.path / TURNS):
+            with self._parsing(TURNS, number, "turn", values):
+                turn = Turn(**values)
+            yield turn
+
+    def open_turns(self) -> dict[Key, list[Turn]]:
+        """The turns of the conversations that have not ended."""
+        found = defaultdict(list)
+        if (self.path / TURNS).exists():
+            ended = {attempt.key for attempt in self.log() if attempt.status != "failed"}
+            for turn in self.turns():
+                if turn.key not in ended:
+                    found[turn.key].append(turn)
+        return found
 
     def attempts(self) -> Iterator[Attempt]:
         """For each id, repeat and rotation, its reply, or else its last failure."""
@@ -113,7 +138,7 @@ class RunFolder:
     def _parsing(self, file: str, number: int, schema: str, values: object) -> Iterator[None]:
         try:
             yield
-        except (TypeError, KeyError, ValueError) as error:
+        except (TypeError, KeyError, ValueError, AttributeError) as error:
             fault = next(schema_faults(schema, values), error)
             raise InputError(f"{self.path / file}, line {number} is damaged: {fault}.") from None
 
@@ -160,7 +185,7 @@ class RunFolder:
             for old in self.log():
                 new = old.judged(scorer, items[old.id]) if old.id in items else old
                 changed += new.correct != old.correct
-                file.write(json_line(vars(new)))
+                file.write(json_line(new.to_json()))
         return changed
 
     def copy_from(self, other: "RunFolder", ids: Container[str], scorer: Scorer) -> None:
@@ -174,10 +199,12 @@ class RunFolder:
         answered = {attempt.key for attempt in self.log() if attempt.status != "failed"}
         for attempt in other.attempts():
             if attempt.id in items and attempt.status != "failed" and attempt.key not in answered:
+                for path in filter(None, (step.picture for step in attempt.steps)):
+                    write_bytes(inside(self.path, path), inside(other.path, path).read_bytes())
                 self.add_attempt(replace(attempt, workspace=None).judged(scorer, items[attempt.id]))
 
     def clear(self) -> None:
-        for name in (ITEMS, REPLIES, REPORT):
+        for name in (ITEMS, REPLIES, TURNS, REPORT):
             (self.path / name).unlink(missing_ok=True)
         shutil.rmtree(self.path / "pictures", ignore_errors=True)
 
@@ -186,14 +213,19 @@ class RunFolder:
 
     def add_item(self, item: Item, picture: bytes | None, solution: bytes | None) -> Item:
         """Store an item with its pictures, which `small_picture` has encoded."""
-        paths: dict[str, Any] = {}
-        for kind, data in (("picture", picture), ("solution", solution)):
-            if data:
-                paths[kind] = f"pictures/{digest_of(item.id)[:20]}-{kind}.jpg"
-                write_bytes(self.path / paths[kind], data)
+        paths: dict[str, Any] = {
+            kind: self.add_picture(item.id, kind, data)
+            for kind, data in (("picture", picture), ("solution", solution))
+            if data
+        }
         item = replace(item, **paths)
         append_line(self.path / ITEMS, item.to_json())
         return item
+
+    def add_picture(self, item_id: str, name: str, data: bytes) -> str:
+        path = f"pictures/{digest_of(item_id)[:20]}-{name}.jpg"
+        write_bytes(self.path / path, data)
+        return path
 
     def add_attempt(self, attempt: Attempt, workspace: Path | None = None) -> Attempt:
         """`workspace` is an agent's transcript and files, which are moved here."""
@@ -204,8 +236,11 @@ class RunFolder:
             (self.path / name).parent.mkdir(exist_ok=True)
             shutil.move(workspace, self.path / name)
             attempt = replace(attempt, workspace=name)
-        append_line(self.path / REPLIES, vars(attempt))
+        append_line(self.path / REPLIES, attempt.to_json())
         return attempt
+
+    def add_turn(self, turn: Turn) -> None:
+        append_line(self.path / TURNS, vars(turn))
 
 
 def small_picture(image: Image.Image | None) -> bytes | None:

@@ -1,4 +1,4 @@
-"""What a run folder stores: the run's settings, and each attempt."""
+"""What a run folder stores: the run's settings, each attempt, and the turns that led to it."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,10 @@ from vqa_harness.replies import READERS_VERSION
 from vqa_harness.version import VERSION
 
 FORMAT_VERSION = 1
+OVERSIZED = f"The reply is above the limit of {MAX_REPLY_BYTES // 10**6} MB."
+
+# An attempt's id, repeat and rotation.
+Key = tuple[str, int, int]
 
 
 def _now() -> str:
@@ -93,13 +97,62 @@ def _early_settings(run: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class Step:
+    """One thing that a model did on its way to a reply, as a replay shows it.
+
+    `boxes` and `points` are shares of the width and height of the item's picture number `image`.
+    `picture` is the path of a small picture, where the item's own would not show the step.
+    `fault` says what was wrong with the step.
+    """
+
+    action: str
+    said: str = ""
+    image: int = 0
+    boxes: Sequence[Sequence[float]] = ()
+    points: Sequence[Sequence[float]] = ()
+    picture: str | None = None
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One line of `turns.jsonl`: a paid call of a conversation, which a resumed run replays.
+
+    `seen` is a digest of what the model was answering. Number 0 begins the conversation anew.
+    """
+
+    id: str
+    repeat: int
+    rotation: int
+    number: int
+    seen: str
+    text: str
+    status: Literal["ok", "truncated", "refused"]
+    reasoning: str | None
+    tool_calls: Sequence[Mapping[str, Any]]
+    state: Any
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    retries: int = 0
+
+    @property
+    def key(self) -> Key:
+        return self.id, self.repeat, self.rotation
+
+
+@dataclass(frozen=True)
 class Attempt:
     """One line of `replies.jsonl`. A failed attempt has an `error` and no verdict.
 
     `reading` is a letter as it was shown in this rotation. `cost` is in US dollars, or None if it
     is unknown. `workspace` is the folder of an agent's transcript and files. A `blocked` request
     was stopped by a gateway's filter. A finished attempt has an `error` only to say why it holds
-    no text.
+    no text. After a conversation, the tokens, cost and seconds are those of all its turns.
     """
 
     id: str
@@ -125,16 +178,24 @@ class Attempt:
     notes: Sequence[str] = ()
     workspace: str | None = None
     blocked: bool = False
+    steps: Sequence[Step] = ()
 
     @property
-    def key(self) -> tuple[str, int, int]:
+    def key(self) -> Key:
         return self.id, self.repeat, self.rotation
+
+    def to_json(self) -> dict[str, Any]:
+        values = vars(self) | {"steps": [vars(step) for step in self.steps]}
+        return {name: value for name, value in values.items() if name != "steps" or value}
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**{**values, "steps": tuple(Step(**step) for step in values.get("steps", ()))})
 
     def judged(self, scorer: Scorer, item: Item) -> Self:
         """With the verdict on its reply. `item` is in its own order, not rotated."""
         if self.reply and is_oversized(self.reply):
-            error = f"The reply is above the limit of {MAX_REPLY_BYTES // 10**6} MB."
-            return replace(self, status="failed", reply=None, reasoning=None, error=error)
+            return replace(self, status="failed", reply=None, reasoning=None, error=OVERSIZED)
         if self.status == "failed":
             return self
         judged = replace(self, **vars(scorer.judge(item.rotated(self.rotation), self.reply)))

@@ -140,7 +140,7 @@ def _spending(folder: RunFolder) -> dict[str, Any]:
     """Totals over every line. One reply of unknown cost makes the total unknown, not smaller."""
     totals: dict[str, Any] = dict.fromkeys((*_TOKENS, "cost", "seconds"))
     unknown = False
-    for attempt in folder.log():
+    for attempt in folder.bills():
         is_billed = attempt.status != "failed" or attempt.input_tokens is not None
         unknown |= is_billed and attempt.cost is None
         for name, total in totals.items():

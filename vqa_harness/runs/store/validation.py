@@ -10,7 +10,7 @@ from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.media import pictures
 from vqa_harness.replies import READERS_VERSION
-from vqa_harness.runs.store.folder import ERRORS, ITEMS, REPLIES, SUMMARY, RunFolder
+from vqa_harness.runs.store.folder import ERRORS, ITEMS, REPLIES, SUMMARY, TURNS, RunFolder
 from vqa_harness.runs.store.records import Attempt, RunInfo
 from vqa_harness.runs.store.summary import summarise
 from vqa_harness.system.files import inside, read_json
@@ -38,15 +38,16 @@ def run_faults(benchmark: Benchmark[Any], folder: RunFolder) -> list[str]:
 
     answered = set()
     for place, values in _valid_lines(folder.path / REPLIES, "reply", faults):
-        attempt = Attempt(**values)
+        attempt = Attempt.from_json(values)
         if attempt.key in answered:
             faults.append(f"{place}: {attempt.id} already has a reply at this repeat and rotation.")
         if attempt.status != "failed":
             answered.add(attempt.key)
         found = _attempt_faults(benchmark, info, items.get(attempt.id), attempt)
         faults += [f"{place}: {fault}." for fault in found]
-    for _ in _valid_lines(folder.path / ERRORS, "error_label", faults):
-        pass
+    for name, schema in ((ERRORS, "error_label"), (TURNS, "turn")):
+        for _ in _valid_lines(folder.path / name, schema, faults):
+            pass
     if len(items) > info.planned:
         faults.append(
             f"{folder.path / ITEMS}: {len(items)} items, but {info.planned} were planned."
