@@ -1,4 +1,4 @@
-"""Why an answer is right, as marks to draw over the picture."""
+"""Why an answer is right: marks to draw over the picture, and the steps of a worked solution."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,8 +23,27 @@ PALETTE: tuple[Colour, ...] = (
 
 
 @dataclass(frozen=True)
+class Step:
+    """One line of a worked solution. Each `{}` in its text stands for one of its places."""
+
+    text: str
+    places: tuple[Point, ...]
+
+    @classmethod
+    def at(cls, text: str, *places: Point | Points) -> "Step":
+        return cls(text, tuple((float(x), float(y)) for x, y in places))
+
+
+@dataclass(frozen=True)
 class Evidence:
     marks: tuple[Shape, ...]
+    steps: tuple[Step, ...] = ()
+
+
+def counted(text: str, *places: Iterable[Point | Points]) -> tuple[Step, ...]:
+    """A step for each thing counted, from the top down. Give a list of places for each `{}`."""
+    steps = (Step.at(text, *row) for row in zip(*places, strict=True))
+    return tuple(sorted(steps, key=lambda step: step.places[0][::-1]))
 
 
 def tint(index: int) -> Colour:

@@ -68,8 +68,20 @@ def generate(
     task: str | Task[Any], seed: int, index: int = 0, difficulty: int = PUBLISHED_DIFFICULTY
 ) -> FreshItem:
     """Make item number `index` of a seed. It is the same in any process and any order."""
+    return _make(task, whole_number("seed", seed, 0, MAX_SEED), index, difficulty)
+
+
+def training_item(task: str | Task[Any], seed: int, index: int, difficulty: int) -> FreshItem:
+    """The same for training. Its item's seed is negative, which no test seed can be."""
+    return _make(task, training_seed(seed), index, difficulty)
+
+
+def training_seed(seed: int) -> int:
+    return -1 - whole_number("seed", seed, 0, MAX_SEED)
+
+
+def _make(task: str | Task[Any], seed: int, index: int, difficulty: int) -> FreshItem:
     task = task if isinstance(task, Task) else get_task(task)
-    seed = whole_number("seed", seed, 0, MAX_SEED)
     index = whole_number("index", index, 0, MAX_SEED)
     difficulty = task.check_difficulty(difficulty)
 

@@ -29,6 +29,21 @@ size_options = options.together(
     ),
 )
 
+training_options = options.together(
+    click.option(
+        "--format",
+        "trainer",
+        type=click.Choice(["trl", "verl"], case_sensitive=False),
+        help="Write training files for this trainer, at levels 0,1,2 unless told.",
+    ),
+    click.option(
+        "--width", type=click.IntRange(min=1), help="Of training pictures.  [default: 768]"
+    ),
+    click.option("--jpeg", is_flag=True, help="Store training pictures as JPEG."),
+    click.option("--solutions", is_flag=True, help="Add worked solutions to training rows."),
+    click.option("--coordinates", help="The view of the solutions' points.  [default: source]"),
+)
+
 
 @click.command()
 @click.argument("config", default="all")
@@ -38,6 +53,7 @@ size_options = options.together(
 @click.option("--style", help="material, scaffold or photo.  [default: material]")
 @click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
 @click.option("--dask", metavar="ADDRESS", help="Make the shards on this Dask cluster.")
+@training_options
 @options.json_option
 @photo_options
 def generate(
@@ -46,10 +62,11 @@ def generate(
     style: str | None,
     workers: int | None,
     dask: str | None,
+    trainer: str | None,
     as_json: bool,
     **photo: Any,
 ) -> None:
-    """Write a validated release of fresh items. The same command again resumes.
+    """Write a validated release of fresh items, or training files. The same command again resumes.
 
     The options after --json are for --style photo, which pays an image model for each picture.
     """
@@ -58,7 +75,13 @@ def generate(
     from activevision.data.selection import open_items
 
     recipe = {name: photo.pop(name) for name in ("seed", "per_task", "difficulty")}
+    training = {name: photo.pop(name) for name in ("width", "jpeg", "solutions", "coordinates")}
+    training = {name: value for name, value in training.items() if value not in (None, False)}
+    if training and not trainer:
+        raise InputError(f"--{next(iter(training))} is for training files. Give --format too.")
     if style == "photo":
+        if trainer:
+            raise InputError("Training pictures are painted here. Use material or scaffold.")
         if workers or dask:
             raise InputError("Photographs wait on the API, so use --concurrency for them.")
         generate_photos(config, recipe, out, photo, as_json)
@@ -67,13 +90,20 @@ def generate(
         raise InputError(f"--{given[0].replace('_', '-')} is for --style photo.")
     if workers and dask:
         raise InputError("With --dask the cluster sets the workers. Leave out --workers.")
-    manifest = write_release(
-        ACTIVEVISION, open_items(config, **recipe, style=style), out, workers, dask
-    )
+    if trainer:
+        from activevision.training.export import write_training_files
+
+        manifest = write_training_files(
+            config, out, trainer, **recipe, style=style, **training, workers=workers, dask=dask
+        )
+    else:
+        items = open_items(config, **recipe, style=style)
+        manifest = write_release(ACTIVEVISION, items, out, workers, dask)
     if as_json:
         echo_json({"out": str(out), **manifest.to_json()})
     else:
-        click.echo(f"{out} holds {manifest.rows} generated items (not the paper's).")
+        kind = f"training rows for {trainer}" if trainer else "generated items (not the paper's)"
+        click.echo(f"{out} holds {manifest.rows} {kind}.")
 
 
 @click.command()

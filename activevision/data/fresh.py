@@ -72,34 +72,37 @@ class FreshPart:
         return (partial(self.record, position) for position in indices)
 
     def item(self, position: int) -> FreshItem:
-        return generate(self.task, self.seed, *self._place(position))
+        return generate(self.task, self.seed, *self.place(position))
 
     def record(self, position: int) -> Record:
         item = self.item(position)
-        recipe = Recipe(self.seed, item.index, item.difficulty, self.style, item.generator_version)
-        # The recipe stands for the picture, whose last bits may differ between machines. No pin
-        # holds an added task to its version, so its scene counts too.
-        picture = repr(recipe) + ("" if item.task in FAMILY_OF else item.scene.digest())
         return Record(
             self._id(position),
             item.task,
             item.question,
             item.answer,
             "generated",
-            content_digest(item.task, item.question, item.answer, picture),
+            item_digest(item, self.style),
             item,
             TaskFacts.of(self.task, item.difficulty),
-            recipe,
+            Recipe.of(item, self.style),
         )
 
-    def _place(self, position: int) -> tuple[int, int]:
+    def place(self, position: int) -> tuple[int, int]:
         """The index and the level of an item."""
         index, turn = divmod(position, len(self.levels))
         return index, self.levels[turn]
 
     def _id(self, position: int) -> str:
-        index, level = self._place(position)
+        index, level = self.place(position)
         return f"{self.task.name}-s{self.seed}-d{level}-{index}"
+
+
+def item_digest(item: FreshItem, style: str) -> str:
+    # The recipe stands for the picture, whose last bits may differ between machines. No pin
+    # holds an added task to its version, so its scene counts too.
+    picture = repr(Recipe.of(item, style)) + ("" if item.task in FAMILY_OF else item.scene.digest())
+    return content_digest(item.task, item.question, item.answer, picture)
 
 
 def open_fresh(

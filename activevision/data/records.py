@@ -19,6 +19,8 @@ from vqa_harness.media import pictures
 from vqa_harness.system.files import digest_of
 
 RECIPE_COLUMNS = ("seed", "index", "difficulty", "style", "generator_version")
+# Where verl puts a prompt's picture.
+IMAGE_PLACEHOLDER = "<image>"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Recipe:
     difficulty: int
     style: str
     generator_version: int
+
+    @classmethod
+    def of(cls, item: FreshItem, style: str) -> "Recipe":
+        return cls(item.seed, item.index, item.difficulty, style, item.generator_version)
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,8 @@ class Record:
         recipe, task = self.recipe, find_task(self.task)
         if not (recipe and task and recipe.generator_version == task.version_at(recipe.difficulty)):
             return None
+        if recipe.seed < 0:  # A training item's picture need not be of its scene's size.
+            return None
         item = generate(task, recipe.seed, recipe.index, recipe.difficulty)
         return item if (item.question, item.answer) == (self.question, self.answer) else None
 
@@ -172,7 +180,18 @@ def to_row(record: Record) -> dict[str, Any]:
     }
 
 
+def _from_chat(task: str, index: int, row: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A training row, with the question and the image of an item."""
+    try:
+        question = row["prompt"][-1]["content"].removeprefix(IMAGE_PLACEHOLDER)
+        return {**row, "question": question, "image": row["images"][0]}
+    except (LookupError, TypeError, AttributeError):
+        raise row_error(task, index, "prompt", "expected chat messages and images") from None
+
+
 def from_stored_row(release: Release, task: str, index: int, row: Mapping[str, Any]) -> Record:
+    if release.manifest.split == "train":
+        row = _from_chat(task, index, row)
     cell = row.get("image")
     data = cell.get("bytes") if isinstance(cell, Mapping) else None
     if not isinstance(data, bytes):

@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import (
     FIRST_COMPLETED,
     BrokenExecutor,
@@ -16,7 +16,7 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet
 from vqa_harness.data.releases.claim import claimed
-from vqa_harness.data.releases.manifest import Manifest
+from vqa_harness.data.releases.manifest import Manifest, split_of
 from vqa_harness.data.releases.writer import Shard, seal, write_rows
 from vqa_harness.system.console import progress
 from vqa_harness.system.extras import require
@@ -47,13 +47,31 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 
 
 @dataclass(frozen=True)
+class RowFormat:
+    """How items become a release's rows. `settings` join those that identify the release."""
+
+    schema: Any
+    row: Callable[[FreshPart, int], Mapping[str, Any]]
+    about: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def for_exam(cls, items: ItemSet[Record]) -> "RowFormat":
+        return cls(ActiveVisionDataset().features(items).arrow_schema, _exam_row, about(items))
+
+
+def _exam_row(part: FreshPart, position: int) -> Mapping[str, Any]:
+    return to_row(part.record(position))
+
+
+@dataclass(frozen=True)
 class ShardJob:
     """`recipe` is the set's identity. Every worker must have its versions, and the package's."""
 
     shard: Shard
     recipe: Mapping[str, Any]
     indices: range
-    schema: Any
+    form: RowFormat
     package_version: str = VERSION
 
     def make(self) -> bytes:
@@ -66,7 +84,7 @@ class ShardJob:
                 "Install the same version on every machine."
             )
         file = io.BytesIO()
-        write_rows(file, (to_row(part.record(i)) for i in self.indices), self.schema)
+        write_rows(file, (self.form.row(part, i) for i in self.indices), self.form.schema)
         return file.getvalue()
 
 
@@ -76,11 +94,13 @@ def write_release(
     out: Path,
     workers: int | None = None,
     dask: str | None = None,
+    form: RowFormat | None = None,
 ) -> Manifest:
     """Make the shards that `out` lacks, and seal it. `items` are fresh ones."""
     check_size(items, MAX_RELEASE_ITEMS)
-    made_by = {"command": "generate", "config": items.config, **items.identity}
-    jobs = list(_jobs(items))
+    form = form or RowFormat.for_exam(items)
+    made_by = {"command": "generate", "config": items.config, **items.identity, **form.settings}
+    jobs = list(_jobs(items, form))
     with claimed(out, made_by):
         pending = [job for job in jobs if not (out / job.shard.path).exists()]
         total, left = (sum(len(job.indices) for job in listed) for listed in (jobs, pending))
@@ -91,7 +111,7 @@ def write_release(
                     write_bytes(out / job.shard.path, data)
                     bar.update(len(job.indices))
         shards = [job.shard for job in jobs]
-        return seal(benchmark, out, shards, origin="generated", made_by=made_by, about=about(items))
+        return seal(benchmark, out, shards, origin="generated", made_by=made_by, about=form.about)
 
 
 def check_size(items: ItemSet[Record], most: int) -> None:
@@ -120,16 +140,15 @@ def about(items: ItemSet[Record]) -> str:
     )
 
 
-def _jobs(items: ItemSet[Record]) -> Iterator[ShardJob]:
-    schema = ActiveVisionDataset().features(items).arrow_schema
+def _jobs(items: ItemSet[Record], form: RowFormat) -> Iterator[ShardJob]:
     for task, family in items.groups.items():
         indices = range(items.sizes[task])
         size = min(max(len(indices) // SHARDS_PER_TASK, MIN_SHARD_ITEMS), MAX_SHARD_ITEMS)
         # A shard travels in memory, so it holds fewer of the large pictures.
         size = math.ceil(size / relative_area(items))
         for number, start in enumerate(indices[::size]):
-            shard = Shard(task, family, number)
-            yield ShardJob(shard, items.identity, indices[start : start + size], schema)
+            shard = Shard(task, family, number, split_of(form.settings))
+            yield ShardJob(shard, items.identity, indices[start : start + size], form)
 
 
 def _made(

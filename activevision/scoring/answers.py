@@ -12,8 +12,8 @@ from activevision.task import Task
 from activevision.tasks import get_task
 from vqa_harness.core.errors import InputError
 from vqa_harness.replies import Reading
-from vqa_harness.replies.marks import innermost, last_tag, read_marked, tags
-from vqa_harness.replies.phrases import ANSWER_CUE
+from vqa_harness.replies.marks import innermost, last_tag, read_marked, sole_tag
+from vqa_harness.replies.phrases import ANSWER_CUE, CORRECTION, RETRACTION
 from vqa_harness.replies.thinking import spoken
 
 # For each type, the form of a reference and an example of it.
@@ -24,6 +24,7 @@ _REFERENCES: dict[AnswerType, tuple[str, str]] = {
     "sequence": (r"[A-Z]|[A-Z]{1,2}(?:(?: ?, ?| )[A-Z]{1,2})++", "C, A, F"),
     "set": (r"NONE|[0-9]++(?:(?: ?, ?| )[0-9]++)*+", "2, 7"),
 }
+_ALTERNATIVE = re.compile(r"\b(?:or|maybe|perhaps|possibly|unless)\b", re.IGNORECASE)
 
 
 def extract_answer(reply: str | None, task: str | Task[Any]) -> str | None:
@@ -51,10 +52,13 @@ def read_answer(reply: str | None, answer_type: AnswerType) -> Reading:
 def read_strictly(reply: str | None, answer_type: AnswerType) -> str | None:
     """The answer in a reply's only answer tag, or None. No prose is read, so this is fast.
 
+    A tag that is followed by an alternative or a correction commits to nothing.
     Whatever this reads, `read_answer` reads alike.
     """
     text = spoken(reply)
-    if isinstance(text, Reading) or len(list(tags(text))) != 1 or not (tag := last_tag(text)):
+    if isinstance(text, Reading) or not (tag := sole_tag(text)):
+        return None
+    if any(doubt.search(text, tag.end) for doubt in (_ALTERNATIVE, CORRECTION, RETRACTION)):
         return None
     content = innermost(tag)
     return None if ANSWER_CUE.search(content) else parse(content, answer_type)

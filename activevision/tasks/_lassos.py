@@ -7,7 +7,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from activevision.evidence import numbered, traced
-from activevision.scene import Points, Shape
+from activevision.scene import Area, Line, Points, Shape
 
 
 def lassoed(
@@ -21,3 +21,9 @@ def lassoed(
         loops.append(shapely.get_coordinates(hull.simplify(0.3).segmentize(12))[:-1])
     spots = [loop[np.argmax(drawn.query(loop)[0])] for loop in loops]
     return [*(traced(loop, closed=True) for loop in loops), *numbered(spots)]
+
+
+def middle(figure: Area | Line) -> Points:
+    """A place on a figure: the centre of a blob, or halfway along a stroke."""
+    points = figure.points
+    return np.asarray(points.mean(axis=0) if isinstance(figure, Area) else points[len(points) // 2])

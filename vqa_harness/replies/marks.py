@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from vqa_harness.replies import Reading
 from vqa_harness.replies.markup import plain
@@ -81,6 +82,11 @@ def last_tag(text: str) -> Mark | None:
     found = list(tags(text))
     filled = [t for t in found if t.content.strip(" \n.…") and not text.startswith(" tag", t.end)]
     return _last(filled or [tag for tag in found if tag.end == len(text)], text, _OR)
+
+
+def sole_tag(text: str) -> Mark | None:
+    """The answer tag of a text that has no other, nor a stray half of one."""
+    return last_tag(text) if len(list(islice(_TAG.finditer(text), 3))) == 2 else None
 
 
 def _last(marks: Iterable[Mark], text: str, joiner: re.Pattern[str]) -> Mark | None:

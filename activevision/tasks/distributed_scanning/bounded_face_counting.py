@@ -18,7 +18,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from activevision.answer_spaces import Count
-from activevision.evidence import Evidence, tag, tint, traced
+from activevision.evidence import Evidence, counted, tag, tint, traced
 from activevision.geometry.scatter import inner_box
 from activevision.geometry.territories import joining_links, long_territories
 from activevision.geometry.webs import Web, fit_latches, spin_web, strands, tips
@@ -98,7 +98,8 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
         marks += [traced(shapely.get_coordinates(ring), tint(index)) for ring in inset]
         marks.append(tag(str(index + 1), centres[face], tint(index)))
     scene = Scene(Ground.SAND, tuple(shapes), *canvas(difficulty))
-    return Puzzle(QUESTION, answer, scene, Evidence(tuple(marks)))
+    steps = counted("An enclosed area around {}", centres)
+    return Puzzle(QUESTION, answer, scene, Evidence(tuple(marks), steps))
 
 
 def _latched_rings(

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from activevision.answer_spaces import Count
-from activevision.evidence import Evidence, tag, tint, traced
+from activevision.evidence import Evidence, counted, tag, tint, traced
 from activevision.geometry.scatter import inner_box
 from activevision.geometry.territories import compact_territories, long_territories
 from activevision.geometry.webs import fit_latches, spin_web, strands, tips
@@ -114,7 +114,8 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
         marks += [traced(line, tint(index)) for line in groups[group]]
         marks.append(tag(str(index + 1), leftmost[group], tint(index)))
     scene = Scene(Ground.WOOD, tuple(shapes), *canvas(difficulty))
-    return Puzzle(QUESTION, answer, scene, Evidence(tuple(marks)))
+    steps = counted("A group with its leftmost dot at {}", leftmost)
+    return Puzzle(QUESTION, answer, scene, Evidence(tuple(marks), steps))
 
 
 TASK = Task(

@@ -18,7 +18,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from activevision.answer_spaces import Count
-from activevision.evidence import HIGHLIGHT, Evidence, numbered
+from activevision.evidence import HIGHLIGHT, Evidence, counted, numbered
 from activevision.geometry.partitions import Partition, corridors, heart, partition
 from activevision.geometry.splines import spline_through
 from activevision.geometry.tangles import STEP_PX
@@ -204,7 +204,7 @@ def _evidence(borders: list[Points], hearts: list[Points]) -> Evidence:
     """The borders that divide, drawn through their marks, and the regions numbered by rows."""
     hearts.sort(key=lambda point: (point[1] // TAG_ROW_PX, point[0]))
     lines = [Line(Role.MARKER, border, 2.5, HIGHLIGHT) for border in borders]
-    return Evidence((*lines, *numbered(hearts)))
+    return Evidence((*lines, *numbered(hearts)), counted("A region around {}", hearts))
 
 
 TASK = Task(

@@ -11,13 +11,13 @@ from string import ascii_letters
 from numpy.random import Generator
 
 from activevision.answer_spaces import Count
-from activevision.evidence import Evidence, tag
+from activevision.evidence import Evidence, counted, tag
 from activevision.geometry.forms import Blobs, first_unlike
 from activevision.geometry.packing import pack
 from activevision.geometry.scatter import inner_box
 from activevision.scene import Colour, Ground, Points, Role, Scene
 from activevision.task import Puzzle, Task, canvas
-from activevision.tasks._lassos import lassoed
+from activevision.tasks._lassos import lassoed, middle
 
 QUESTION = (
     "Irregular shapes of one size are scattered over the picture. Two of them are twins if one "
@@ -78,7 +78,8 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
         for group, centre in zip(groups[answer:], centres[answer:], strict=True)
     ]
     singles = sorted(placed[:answer], key=lambda outline: outline[:, 1].min())
-    evidence = Evidence((*lassoed(singles, placed, CLEARANCE_PX / 2), *twins))
+    steps = counted("A shape with no twin at {}", [middle(blobs.shape(each)) for each in singles])
+    evidence = Evidence((*lassoed(singles, placed, CLEARANCE_PX / 2), *twins), steps)
     scene = Scene(Ground.SAND, tuple(map(blobs.shape, placed)), *canvas(difficulty))
     return Puzzle(QUESTION, answer, scene, evidence)
 

@@ -15,7 +15,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from activevision.answer_spaces import Count
-from activevision.evidence import PALETTE, Evidence, tag, traced
+from activevision.evidence import PALETTE, Evidence, counted, tag, traced
 from activevision.geometry.complex_plane import Complex, as_complex, as_points
 from activevision.geometry.outlines import fourier_outline
 from activevision.geometry.packing import pack
@@ -211,15 +211,16 @@ def _evidence(loops: list[Points], tangle: Tangle) -> Evidence:
     """Each loop numbered, and traced in a colour that no loop across it has."""
     colours: list[Colour] = []
     marks: list[Shape] = []
+    spots = []
     for index, (loop, free) in enumerate(
         zip(loops, tangle.free_steps(TAG_CLEARANCE_PX), strict=True)
     ):
         taken = [colours[other] for other in tangle.crossings.along(index)[1] if other < index]
         colour = min(PALETTE, key=lambda colour: (colour in taken, colours.count(colour)))
         colours.append(colour)
-        spot = loop[free[len(free) // 2] if len(free) else 0]
+        spots.append(spot := loop[free[len(free) // 2] if len(free) else 0])
         marks += [traced(loop, colour, closed=True), tag(str(index + 1), spot, colour)]
-    return Evidence(tuple(marks))
+    return Evidence(tuple(marks), counted("A loop through {}", spots))
 
 
 TASK = Task(

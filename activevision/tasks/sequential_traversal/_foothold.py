@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from numpy.random import Generator
 
-from activevision.evidence import Evidence
+from activevision.evidence import Evidence, Step
 from activevision.scene import Area, Disc, Label, Line, Scene, Shape
 from activevision.task import A, Puzzle, canvas
 
@@ -29,8 +29,12 @@ def with_foothold(
             return puzzle
         shapes = tuple(scaled(shape, ZOOM) for shape in puzzle.scene.shapes)
         marks = tuple(scaled(mark, ZOOM) for mark in puzzle.evidence.marks)
+        steps = tuple(
+            Step(step.text, tuple((ZOOM * x, ZOOM * y) for x, y in step.places))
+            for step in puzzle.evidence.steps
+        )
         scene = Scene(puzzle.scene.ground, shapes, *canvas(difficulty))
-        return replace(puzzle, scene=scene, evidence=Evidence(marks))
+        return replace(puzzle, scene=scene, evidence=Evidence(marks, steps))
 
     return enlarging
 

@@ -19,7 +19,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from activevision.answer_spaces import Letter
-from activevision.evidence import Evidence, ringed, tag, traced
+from activevision.evidence import Evidence, Step, ringed, tag, traced
 from activevision.geometry.complex_plane import as_complex
 from activevision.geometry.outlines import circle
 from activevision.geometry.scatter import scatter
@@ -142,7 +142,7 @@ def build(rng: Generator, difficulty: int, answer: str) -> Puzzle[str] | None:
     shapes.append(Line(Role.MARKER, circle(centres[start], ring_px), RING_WIDTH_PX, GREEN, True))
     scene = Scene(Ground.SLATE, tuple(shapes), width, height)
     question = QUESTION.replace("Passing", OFF_CENTRE + "Passing") if level.devious else QUESTION
-    evidence = _evidence(centres[walk], radii[walk], headings[walk[:-1], walk[1:]])
+    evidence = _evidence(centres[walk], radii[walk], headings[walk[:-1], walk[1:]], answer)
     return Puzzle(question, answer, scene, evidence)
 
 
@@ -276,7 +276,7 @@ def _aim_the_rest(
     return None if min(map(len, chains)) == 1 else target_of
 
 
-def _evidence(centres: Points, radii: Points, headings: Points) -> Evidence:
+def _evidence(centres: Points, radii: Points, headings: Points, letter: str) -> Evidence:
     """Each step from rim to rim, with its number, and a ring round the letter."""
     marks: list[Shape] = [ringed(centres[-1], radii[-1] + RING_GAP_PX)]
     for step, (here, there) in enumerate(pairwise(centres)):
@@ -284,7 +284,12 @@ def _evidence(centres: Points, radii: Points, headings: Points) -> Evidence:
         entry_px = along - np.sqrt(radii[step + 1] ** 2 - aside**2)
         ray = here + turned(np.array([(radii[step], 0), (entry_px, 0)]), headings[step])
         marks += [traced(ray), tag(str(step + 1), np.average(ray, axis=0, weights=(3, 2)))]
-    return Evidence(tuple(marks))
+    steps = (
+        Step.at("Start at the ringed disc at {}", centres[0]),
+        *(Step.at("Its arrow points to the disc at {}", centre) for centre in centres[1:-1]),
+        Step.at(f"Its arrow points to the disc at {{}}, which has letter {letter}", centres[-1]),
+    )
+    return Evidence(tuple(marks), steps)
 
 
 TASK = Task(

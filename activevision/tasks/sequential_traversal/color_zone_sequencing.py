@@ -20,7 +20,7 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 
 from activevision.answer_spaces import Walk
-from activevision.evidence import Evidence, numbered, traced
+from activevision.evidence import Evidence, Step, numbered, traced
 from activevision.geometry.complex_plane import as_complex
 from activevision.geometry.label_spots import spot_beside
 from activevision.geometry.outlines import circle
@@ -206,7 +206,12 @@ def _puzzle(
     shapes.append(Disc(Role.MARKER, (line[0, 0], line[0, 1]), START_RADIUS_PX, GREEN))
     # A rim, so that the dot shows on a green zone.
     shapes.append(Line(Role.MARKER, circle(line[0], START_RADIUS_PX + 1), 2.5, WHITE, closed=True))
-    evidence = Evidence((traced(line), *numbered(midways)))
+    visits = (
+        Step.at(f"At {{}} it is in zone {letter}", midway)
+        for midway, letter in zip(midways, answer, strict=True)
+    )
+    start, end = Step.at("The line starts at {}", line[0]), Step.at("It ends at {}", line[-1])
+    evidence = Evidence((traced(line), *numbered(midways)), (start, *visits, end))
     scene = Scene(Ground.SOIL, (*shapes, *labels), *board.size)
     return Puzzle(WOVEN_QUESTION if level.woven_px else QUESTION, answer, scene, evidence)
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.random import Generator
 
 from activevision.answer_spaces import Walk
-from activevision.evidence import Evidence, tag, tint, traced
+from activevision.evidence import Evidence, Step, tag, tint, traced
 from activevision.geometry.strand_board import StrandBoard
 from activevision.geometry.tangles import STEP_PX, Tangle
 from activevision.geometry.wandering import wander
@@ -162,7 +162,12 @@ def _evidence(lines: list[Points], crossings: Points, letters: tuple[str, ...]) 
         if step == passes[0]:
             text = ",".join(str(number + 1) for number in passes) + letter
             marks.append(tag(text, point, tint(ascii_uppercase.index(letter))))
-    return Evidence(tuple(marks))
+    steps = (
+        Step.at(f"At {{}} it crosses line {letter}", point)
+        for point, letter in zip(crossings, letters, strict=True)
+    )
+    start, end = Step.at("Line A starts at {}", lines[0][0]), Step.at("It ends at {}", lines[0][-1])
+    return Evidence(tuple(marks), (start, *steps, end))
 
 
 TASK = Task(

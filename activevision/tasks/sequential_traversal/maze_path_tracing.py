@@ -18,7 +18,7 @@ from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
 from activevision.answer_spaces import Pair
-from activevision.evidence import Evidence, ringed, traced
+from activevision.evidence import Evidence, Step, ringed, traced
 from activevision.geometry.cells import Cells, fill_with_cells, rounded, walls_between
 from activevision.geometry.outlines import circle
 from activevision.geometry.passages import Digging, Tree
@@ -132,8 +132,8 @@ def build(
         for letter, opening in zip(ascii_uppercase, maze.openings, strict=False)
     ]
     scene = Scene(Ground.GRAVEL, tuple(shapes), *size)
-    joined = [opening for end in (0, -1) for opening in openings if opening.cell == maze.route[end]]
-    return Puzzle(QUESTION, answer, scene, _evidence(cells, joined, maze.route))
+    joined = [maze.openings[end] for end in pair]
+    return Puzzle(QUESTION, answer, scene, _evidence(cells, joined, maze.route, answer))
 
 
 def _outline(rng: Generator, cell_px: float, size: tuple[int, int]) -> Points:
@@ -278,12 +278,21 @@ def _raced(
     return None
 
 
-def _evidence(cells: Cells, joined: list[Opening], route: list[int]) -> Evidence:
+def _evidence(
+    cells: Cells, joined: list[Opening], route: list[int], letters: tuple[str, str]
+) -> Evidence:
+    """The route, from the opening whose letter comes first."""
+    route = route if route[0] == joined[0].cell else route[::-1]
     stops = cells.centres[[joined[0].outside, *route, joined[1].outside]]
     # In a coarse maze the cell outside an opening lies beyond its letter.
     stops[[0, -1]] = (2 * stops[[0, -1]] + stops[[1, -2]]) / 3
-    rings = [ringed(_label_centre(cells, opening), LABEL_SIZE_PX) for opening in joined]
-    return Evidence((traced(rounded(stops)), *rings))
+    ends = [_label_centre(cells, opening) for opening in joined]
+    steps = (
+        Step.at(f"Enter by the opening at {{}}, which has letter {letters[0]}", ends[0]),
+        *(Step.at("Go to {}", stop) for stop in stops[1:-1]),
+        Step.at(f"Leave by the opening at {{}}, which has letter {letters[1]}", ends[1]),
+    )
+    return Evidence((traced(rounded(stops)), *(ringed(end, LABEL_SIZE_PX) for end in ends)), steps)
 
 
 TASK = Task(

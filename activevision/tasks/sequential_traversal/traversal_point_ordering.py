@@ -15,7 +15,7 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 
 from activevision.answer_spaces import Walk
-from activevision.evidence import Evidence, numbered, traced
+from activevision.evidence import Evidence, Step, numbered, traced
 from activevision.geometry.label_spots import spot_beside
 from activevision.geometry.strand_board import StrandBoard
 from activevision.geometry.tangles import Indices, Tangle
@@ -135,8 +135,16 @@ def build(
             Disc(Role.MARKER, dot.centre, DOT_RADIUS_PX, RED),
             Label(letter, dot.label_centre),
         ]
-    steps = numbered(dot.centre for dot in dots[1 : len(answer) + 1])
-    evidence = Evidence((traced(lines[0]), *steps))
+    passed = [dot.centre for dot in dots[1 : len(answer) + 1]]
+    steps = (
+        Step.at("The line starts at {}", dots[0].centre),
+        *(
+            Step.at(f"At {{}} it runs through dot {letter}", centre)
+            for centre, letter in zip(passed, answer, strict=True)
+        ),
+        Step.at("It ends at {}", lines[0][-1]),
+    )
+    evidence = Evidence((traced(lines[0]), *numbered(passed)), steps)
     scene = Scene(Ground.WOOD, tuple(shapes), *board.size)
     return Puzzle(WOVEN_QUESTION if level.woven_px else QUESTION, answer, scene, evidence)
 

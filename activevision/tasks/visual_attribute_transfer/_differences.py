@@ -8,12 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from activevision.answer_spaces import Count
-from activevision.evidence import Evidence
+from activevision.evidence import Evidence, counted
 from activevision.geometry.forms import Forms, first_unlike
 from activevision.geometry.packing import pack
 from activevision.scene import Ground, Points
 from activevision.task import Puzzle
-from activevision.tasks._lassos import lassoed
+from activevision.tasks._lassos import lassoed, middle
 from activevision.tasks.visual_attribute_transfer._panels import Panels, inset, nudge
 
 SUPPLIES = 200  # of fresh forms, each a few dozen
@@ -74,7 +74,9 @@ def count_changes(
         for panel in (left, right)
         for mark in lassoed([panel[index] for index in downwards], panel, clearance_px / 2)
     ]
-    return Puzzle(question, answer, scene, Evidence(tuple(marks)))
+    places = ([middle(level.forms.shape(form)) for form in side[:answer]] for side in (left, right))
+    steps = counted("The pair at {} and {} differs", *places)
+    return Puzzle(question, answer, scene, Evidence(tuple(marks), steps))
 
 
 def _two_versions(rng: Generator, level: Level) -> Iterator[tuple[Points, Points]]:

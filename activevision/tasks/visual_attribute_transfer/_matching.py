@@ -9,13 +9,13 @@ import numpy as np
 from numpy.random import Generator
 
 from activevision.answer_spaces import Count
-from activevision.evidence import Evidence
+from activevision.evidence import Evidence, counted
 from activevision.geometry.forms import ANYWHERE, TRIES, Forms, Span, first_unlike
 from activevision.geometry.packing import pack
 from activevision.geometry.transforms import mirrored, turned
 from activevision.scene import Ground, Points
 from activevision.task import Puzzle
-from activevision.tasks._lassos import lassoed
+from activevision.tasks._lassos import lassoed, middle
 from activevision.tasks.visual_attribute_transfer._panels import Panels
 
 MIN_TURN_DEG = 30
@@ -68,7 +68,8 @@ def count_copies(
     shown = template - (template.min(0) + template.max(0)) / 2 + panels.left_centre
     scene = panels.scene(ground, map(level.forms.shape, [shown, *placed]))
     copies = sorted(placed[:answer], key=lambda copy: copy[0, 1])
-    evidence = Evidence(tuple(lassoed(copies, placed, clearance_px / 2)))
+    steps = counted("A copy at {}", [middle(level.forms.shape(copy)) for copy in copies])
+    evidence = Evidence(tuple(lassoed(copies, placed, clearance_px / 2)), steps)
     return Puzzle(question, answer, scene, evidence)
 
 

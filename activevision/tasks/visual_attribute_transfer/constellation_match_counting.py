@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from activevision.answer_spaces import Count
-from activevision.evidence import Evidence, ringed, tag, tint, traced
+from activevision.evidence import Evidence, counted, ringed, tag, tint, traced
 from activevision.geometry.complex_plane import as_complex
 from activevision.geometry.packing import pack
 from activevision.geometry.point_patterns import likenesses
@@ -238,7 +238,10 @@ def _evidence(template: Points, copies: list[Points], radius: float) -> Evidence
             ]
         if number:
             marks.append(tag(str(number), dots[dots[:, 1].argmin()] - (0, radius + 14), colour))
-    return Evidence(tuple(marks))
+    # The same dots in the same order for every copy.
+    dots_of_copies = ([copy[dot] for copy in copies] for dot in np.argsort(template[:, 1]))
+    text = "A copy with its dots at " + ", ".join(["{}"] * len(template))
+    return Evidence(tuple(marks), counted(text, *dots_of_copies))
 
 
 TASK = Task(

@@ -8,7 +8,8 @@ import shapely
 from numpy.random import Generator
 
 from activevision.answer_spaces import Subset
-from activevision.evidence import HIGHLIGHT, Evidence, tag, traced
+from activevision.evidence import HIGHLIGHT, Evidence, Step, tag, traced
+from activevision.geometry.partitions import heart
 from activevision.geometry.scatter import scatter
 from activevision.scene import WHITE, Area, Colour, Ground, Label, Line, Points, Role, Scene, Shape
 from activevision.task import Puzzle, Task
@@ -120,6 +121,7 @@ def build(
         shapes += _grid(name, corner, size, grid, GRID_WIDTH_PX)
 
     marks: list[Shape] = []
+    steps = []
     for number in range(1, level.changed.cells + 1):
         # Every cell has a pair that could swap, so one panel alone says nothing about the answer.
         cell = _cell(rng, size, level.patches)
@@ -133,8 +135,10 @@ def build(
         if number in answer:
             marks.append(Label(str(number), (x, y), colour=WHITE, plate=HIGHLIGHT))
             marks += [mark for corner in corners for mark in _marks(cell, corner + offset, number)]
+            steps.append(_step(cell, number, corners[0] + offset, corners[1] + offset))
     question = QUESTION.format(cells=level.changed.cells)
-    return Puzzle(question, answer, Scene(Ground.SAND, tuple(shapes)), Evidence(tuple(marks)))
+    evidence = Evidence(tuple(marks), tuple(steps))
+    return Puzzle(question, answer, Scene(Ground.SAND, tuple(shapes)), evidence)
 
 
 def _without_index(
@@ -147,6 +151,7 @@ def _without_index(
     # No number covers more of a patchwork than this, however that is shifted.
     hidden = shapely.box(*Label(str(cells), (0, 0), 2 * level.number_px).box)
     marks: list[Shape] = []
+    steps = []
     for number, corner in enumerate(corners + TILE_MARGIN_PX, 1):
         cell = _cell(rng, tile, level.patches, hidden) if level.patches > 1 else _plain(rng, tile)
         if cell is None:
@@ -156,8 +161,10 @@ def _without_index(
         shapes += cell.areas(first, False) + cell.areas(second, number in answer)
         if number in answer:
             marks += _marks(cell, first, number) + _marks(cell, second, number)
+            steps.append(_step(cell, number, first, second))
     question = (SHIFTED_QUESTION if level.shift_px else FOOTHOLD_QUESTION).format(cells=cells)
-    return Puzzle(question, answer, panels.scene(Ground.SAND, shapes), Evidence(tuple(marks)))
+    evidence = Evidence(tuple(marks), tuple(steps))
+    return Puzzle(question, answer, panels.scene(Ground.SAND, shapes), evidence)
 
 
 def _plain(rng: Generator, size: Points) -> Cell:
@@ -224,6 +231,14 @@ def _marks(cell: Cell, corner: Points, number: int) -> list[Shape]:
     outlines = [traced(cell.patches[patch] + corner, closed=True) for patch in cell.changes]
     halos = [Line(Role.MARKER, outline.points, 8, WHITE, closed=True) for outline in outlines]
     return [*halos, *outlines, tag(str(number), corner + 8)]
+
+
+def _step(cell: Cell, number: int, corner_a: Points, corner_b: Points) -> Step:
+    """Points at the largest patch that changed."""
+    patches = (shapely.Polygon(cell.patches[patch]) for patch in cell.changes)
+    spot = heart(max(patches, key=lambda patch: patch.area))[0]
+    text = f"Cell {number} differs: the colour at {{}} is not that at {{}}"
+    return Step.at(text, corner_a + spot, corner_b + spot)
 
 
 TASK = Task(

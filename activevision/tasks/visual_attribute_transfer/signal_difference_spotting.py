@@ -1,5 +1,6 @@
 """Two signals are cut into the same numbered segments. List the segments that differ."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -9,7 +10,7 @@ from numpy.random import Generator
 from scipy.interpolate import CubicHermiteSpline
 
 from activevision.answer_spaces import Count, Subset
-from activevision.evidence import Evidence, tag, traced
+from activevision.evidence import Evidence, Step, tag, traced
 from activevision.geometry.likeness import differ_by
 from activevision.geometry.scatter import Box
 from activevision.geometry.splines import resample
@@ -126,13 +127,17 @@ def _in_charts(
     shapes = _chart(level, "A", xs, first, borders, 0)
     shapes += _chart(level, "B", xs, second, borders, across)
     marks: list[Shape] = []
+    changes = []
     for number in answer:
         part = slice((number - 1) * steps, number * steps + 1)
         heights = np.concatenate([first[part], second[part]])
         box = (xs[part][0], heights.min() - 16, xs[part][-1], heights.max() + 16)
         marks += _marks(number, box, across)
+        lines = [np.column_stack([xs[part], ys[part]]) for ys in (first, second)]
+        changes.append(_step(number, lines, [np.zeros(2), panels.to_right]))
     question = QUESTION.format(segments=segments)
-    return Puzzle(question, answer, Scene(Ground.PAPER, tuple(shapes)), Evidence(tuple(marks)))
+    evidence = Evidence(tuple(marks), tuple(changes))
+    return Puzzle(question, answer, Scene(Ground.PAPER, tuple(shapes)), evidence)
 
 
 def _in_cells(
@@ -144,6 +149,7 @@ def _in_cells(
     below_number = 1.5 * level.number_px
     middle = np.array([[0, (below_number + size[1]) / 2]])
     marks: list[Shape] = []
+    changes = []
     for number, corner in enumerate(corners, 1):
         side = int(rng.choice([-1, 1]))
         versions = _two_versions(rng, level, middle, SIDE_PX, size[0] - SIDE_PX, side)
@@ -151,16 +157,19 @@ def _in_cells(
             return None
         shift = nudge(rng, level.shift_px) / 2
         places = (corner - shift, corner + shift + panels.to_right)
+        lines = []
         for turns, place in zip((versions[0], versions[number in answer]), places, strict=True):
             xs = np.arange(turns[0, 0], turns[-1, 0], STEP_PX)
-            points = np.column_stack([xs, _through(turns, xs)]) + place
-            shapes.append(Line(Role.INK, points, level.width_px, INK))
+            lines.append(np.column_stack([xs, _through(turns, xs)]))
+            shapes.append(Line(Role.INK, lines[-1] + place, level.width_px, INK))
         if number in answer:
             (left, top), (right, bottom) = corner, corner + size
             marks += _marks(number, (left, top + below_number, right, bottom), panels.to_right[0])
+            changes.append(_step(number, lines, places))
     question = SHIFTED_QUESTION if any(level.shift_px) else FOOTHOLD_QUESTION
     scene = panels.scene(Ground.PAPER, shapes)
-    return Puzzle(question.format(segments=segments), answer, scene, Evidence(tuple(marks)))
+    evidence = Evidence(tuple(marks), tuple(changes))
+    return Puzzle(question.format(segments=segments), answer, scene, evidence)
 
 
 def _drift(rng: Generator, xs: Points) -> Points:
@@ -231,6 +240,14 @@ def _marks(number: int, box: Box, across_px: float) -> list[Shape]:
         marks.append(traced(frame((left + shift, top, right + shift, bottom)), closed=True))
         marks.append(tag(str(number), ((left + right) / 2 + shift, top - 8)))
     return marks
+
+
+def _step(number: int, lines: Sequence[Points], places: Sequence[Points]) -> Step:
+    """Points at both lines where they are farthest apart. Each is drawn moved to its place."""
+    first, second = lines
+    widest = np.abs(first[:, 1] - second[:, 1]).argmax()
+    text = f"Segment {number} differs: A runs through {{}}, but B through {{}}"
+    return Step.at(text, first[widest] + places[0], second[widest] + places[1])
 
 
 TASK = Task(

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import activevision
-from activevision.data.release import _jobs
+from activevision.data.release import RowFormat, _jobs
 from activevision.data.selection import open_items
 from tests.support.commands import invoke, python
 
@@ -53,7 +53,7 @@ def test_a_release_holds_several_levels_and_the_largest_pictures(tmp_path):
 @pytest.mark.parametrize(("difficulty", "most"), [(5, 50), (8, 13), ("1,9", 6)])
 def test_a_shard_holds_fewer_of_the_large_pictures(difficulty, most):
     items = open_items("stroke_match_counting", seed=1, per_task=2000, difficulty=difficulty)
-    shards = [job.indices for job in _jobs(items)]
+    shards = [job.indices for job in _jobs(items, RowFormat.for_exam(items))]
     assert max(map(len, shards)) == most
     assert [index for shard in shards for index in shard] == list(range(*items.sizes.values()))
 

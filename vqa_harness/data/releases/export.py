@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vqa_harness.core.benchmark import Benchmark
+from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import BadRows, ItemSet, loaders
 from vqa_harness.data.releases.claim import claimed
-from vqa_harness.data.releases.manifest import MANIFEST, Manifest
+from vqa_harness.data.releases.manifest import MANIFEST, Manifest, split_of
 from vqa_harness.data.releases.validation import release_faults
 from vqa_harness.data.releases.writer import Shard, seal, write_shard
 from vqa_harness.data.repos import LocalRepo
@@ -40,6 +41,8 @@ def export(
     skip_invalid: bool = False,
 ) -> Manifest:
     """With `frames`, each video is replaced by that many sampled frames."""
+    if split_of(items.identity) == "train":
+        raise InputError("Training files are a release already. Copy or upload their folder.")
     made_by = {
         "command": "export",
         "config": items.config,

@@ -11,6 +11,12 @@ from vqa_harness.system.schemas import check_stored
 
 MANIFEST = "release.json"
 FORMAT_VERSION = 1
+TRAINING_DATA = "These items are training data, which a model may have learnt. Test with --seed."
+
+
+def split_of(made_by: Mapping[str, Any]) -> str:
+    """A release's one split: "train" for training data, else "test"."""
+    return "train" if made_by.get("split") == "train" else "test"
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,10 @@ class Manifest:
     @property
     def rows(self) -> int:
         return sum(part.rows for part in self.parts.values())
+
+    @property
+    def split(self) -> str:
+        return split_of(self.made_by)
 
     def to_json(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, "rows": self.rows, **asdict(self)}

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.itemset import ItemSet, select
 from vqa_harness.data.parquet import read_column, read_rows
-from vqa_harness.data.releases.manifest import MANIFEST, Manifest
+from vqa_harness.data.releases.manifest import MANIFEST, TRAINING_DATA, Manifest
 from vqa_harness.data.repos import LocalRepo, Repo, checksum
 from vqa_harness.system.files import digest_of
 
@@ -71,6 +71,8 @@ def open_release(
         found = {shard: checksum(repo.fetch(shard)) for shard in listed}
     if changed := [shard for shard in listed if found[shard] != listed[shard]]:
         logger.warning("%s changed after the release was made, so it is custom.", some(changed, 3))
+    if manifest.split == "train":
+        logger.warning(TRAINING_DATA)
     # A part that lost every row is not listed, and any config of several parts may lack it.
     lost = [
         n
@@ -82,7 +84,7 @@ def open_release(
     return ItemSet(
         config,
         release.origin,
-        {"checksum": digest_of(found)},
+        {"checksum": digest_of(found)} | ({"split": "train"} if manifest.split == "train" else {}),
         groups,
         {name: manifest.parts[name].rows for name in groups},
         partial(ReleasePart, release, parse),

@@ -26,6 +26,7 @@ def release_faults(benchmark: Benchmark[R], folder: Path) -> Iterator[str]:
         yield str(error)
         return
     yield from _file_faults(repo, manifest)
+    schema = f"{benchmark.name}_{'item' if manifest.split == 'test' else 'training_row'}"
     seen: dict[str, str] = {}
     for name, listed in manifest.parts.items():
         try:
@@ -40,7 +41,7 @@ def release_faults(benchmark: Benchmark[R], folder: Path) -> Iterator[str]:
             }
             shards = [repo.fetch(shard) for shard in listed.shards]
             for index, row in read_rows(shards, range(len(part.ids))):
-                for fault in _column_faults(benchmark, row, expected):
+                for fault in _column_faults(schema, row, expected):
                     yield f"{name}, row {index}, {fault}."
             yield from _part_faults(benchmark, name, part, seen)
         except InputError as error:
@@ -77,7 +78,7 @@ def _file_faults(repo: LocalRepo, manifest: Manifest) -> Iterator[str]:
         if path not in manifest.files:
             yield f"{path}: {MANIFEST} has no checksum for it."
     try:
-        carded = config_files(repo, "test")
+        carded = config_files(repo, manifest.split)
     except InputError as error:
         yield str(error)
         return
@@ -88,9 +89,9 @@ def _file_faults(repo: LocalRepo, manifest: Manifest) -> Iterator[str]:
 
 
 def _column_faults(
-    benchmark: Benchmark[R], row: Mapping[str, Any], expected: Mapping[str, str]
+    schema: str, row: Mapping[str, Any], expected: Mapping[str, str]
 ) -> Iterator[str]:
-    yield from schema_faults(f"{benchmark.name}_item", _as_json(row))
+    yield from schema_faults(schema, _as_json(row))
     for column, value in expected.items():
         if column in row and row[column] != value:
             yield f"field {column}: {row[column]!r}, but {MANIFEST} says {value!r}"

@@ -15,7 +15,7 @@ from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.itemset import configs_of, snake_case
 from vqa_harness.data.cards import CARD
 from vqa_harness.data.parquet import count_rows
-from vqa_harness.data.releases.manifest import MANIFEST, Listed, Manifest
+from vqa_harness.data.releases.manifest import MANIFEST, Listed, Manifest, split_of
 from vqa_harness.data.releases.validation import release_faults
 from vqa_harness.data.repos import checksum
 from vqa_harness.system.files import replacing, write_json, write_text
@@ -33,6 +33,7 @@ class Shard:
     part: str
     group: str
     number: int = 0
+    split: str = "test"
 
     def __post_init__(self) -> None:
         if self.part != snake_case(self.part) or self.part in ("", "all"):
@@ -40,7 +41,7 @@ class Shard:
 
     @property
     def path(self) -> str:
-        return f"data/{self.part}/test-{self.number:05d}.parquet"
+        return f"data/{self.part}/{self.split}-{self.number:05d}.parquet"
 
 
 def write_shard(path: Path, rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> None:
@@ -88,7 +89,7 @@ def seal(
         if part.group in parts and part.group != name:
             raise InputError(f"{part.group} names both a source and a domain. Rename the source.")
 
-    write_text(out / CARD, _card(benchmark, parts, origin, about))
+    write_text(out / CARD, _card(benchmark, parts, origin, about, split_of(made_by)))
     paths = {CARD, *other_files, *(shard for part in parts.values() for shard in part.shards)}
     files = {path: checksum(out / path) for path in sorted(paths)}
     columns = pq.read_schema(out / next(iter(parts.values())).shards[0]).names
@@ -102,20 +103,26 @@ def seal(
     return manifest
 
 
-def _card(benchmark: Benchmark[Any], parts: Mapping[str, Listed], origin: str, about: str) -> str:
+def _card(
+    benchmark: Benchmark[Any], parts: Mapping[str, Listed], origin: str, about: str, split: str
+) -> str:
     template = DatasetCard.load(data_folder("dataset_cards") / f"{benchmark.name}.md")
     # The authors' terms go with their items. Other items are their maker's to license.
     licensed = origin == "published"
     fields = ("language", "task_categories", "tags", *(["license"] if licensed else []))
-    titles = ["Columns", *(["Licences"] if licensed else []), "Credit"]
+    titles = [
+        *(["Columns"] if split == "test" else []),
+        *(["Licences"] if licensed else []),
+        "Credit",
+    ]
     sections = {text.partition("\n")[0]: f"## {text}" for text in template.text.split("\n## ")}
     configs, sizes = [], ""
     for name, members in configs_of({name: part.group for name, part in parts.items()}).items():
-        files = [{"split": "test", "path": [s for part in members for s in parts[part].shards]}]
+        files = [{"split": split, "path": [s for part in members for s in parts[part].shards]}]
         default = {"default": True} if name == "all" else {}
         configs.append({"config_name": name, **default, "data_files": files})
         sizes += f"| `{name}` | {sum(parts[part].rows for part in members)} |\n"
-    title = f"{benchmark.title} ({origin} items)"
+    title = f"{benchmark.title} ({origin} {'items' if split == 'test' else 'training data'})"
     kept = {key: value for key, value in template.data.to_dict().items() if key.startswith(fields)}
     return (
         f"---\n{DatasetCardData(**kept, pretty_name=title, configs=configs)}\n---\n\n"

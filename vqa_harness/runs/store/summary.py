@@ -8,6 +8,7 @@ from typing import Any
 
 from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.item import Item
+from vqa_harness.data.releases.manifest import TRAINING_DATA, split_of
 from vqa_harness.runs.store.folder import SUMMARY, RunFolder
 from vqa_harness.runs.store.records import FORMAT_VERSION, RunInfo
 from vqa_harness.stats.intervals import estimate
@@ -94,6 +95,7 @@ def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
         has_official |= attempt.official is not None
     read = [(t.right, t.tried - t.unanswered) for t in items if t.tried > t.unanswered]
     official = [(t.official, t.tried) for t in items if t.tried and has_official]
+    trained_on = [TRAINING_DATA] if split_of(info.data) == "train" else []
     return {
         "format_version": FORMAT_VERSION,
         "benchmark": info.benchmark,
@@ -111,7 +113,7 @@ def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
         "truncated": statuses["truncated"],
         "refused": statuses["refused"],
         "blocked": statuses["blocked"],
-        "warnings": benchmark.scorer.warnings(_readings(folder)),
+        "warnings": [*trained_on, *benchmark.scorer.warnings(_readings(folder))],
         "score_answered": estimate(read).score,
         "score_official": estimate(official).score,
         **_spending(folder),
