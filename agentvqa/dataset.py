@@ -14,7 +14,8 @@ from agentvqa.data.records import Record, Still
 from agentvqa.data.selection import open_items, sources_held
 from agentvqa.prompting import requests
 from agentvqa.prompting.options import AgentVQAOptions
-from agentvqa.prompting.template import Wording, in_view, view_of
+from agentvqa.prompting.template import Wording, history_in_view, in_view, view_of
+from agentvqa.scoring.actions.steps import Step
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.itemset import ItemSet, RowError
 from vqa_harness.core.views import SOURCE, View, find_view
@@ -59,8 +60,12 @@ class AgentVQADataset:
             with record.reading("width"):
                 if sizes and record.size and sizes[0] != record.view.image_size(record.size):
                     raise InputError(f"the row says {record.size}, but its image is {sizes[0]}")
-            with record.reading("target"):
-                _check_target(record)
+            if record.step and record.step.actions:
+                with record.reading("actions"):
+                    _check_actions(record, record.step)
+            else:
+                with record.reading("target"):
+                    _check_target(record)
             if record.view == SOURCE:
                 requests.describe(record, AgentVQAOptions(coordinates="unit-xy"))
         except RowError as error:
@@ -68,7 +73,7 @@ class AgentVQADataset:
         return []
 
     def features(self, items: ItemSet[Record], frames: bool = False) -> Any:
-        return rows.features(frames or "frame_times" in items.extra_columns)
+        return rows.features([*items.extra_columns, *["frame_times"] * frames])
 
     def row(self, record: Record, coordinates: str | None = None) -> dict[str, Any]:
         return _to_row(record, find_view(coordinates) if coordinates else record.view)
@@ -78,6 +83,15 @@ class AgentVQADataset:
     ) -> tuple[dict[str, Any], list[str]]:
         view = find_view(coordinates) if coordinates else record.view
         return _to_stored_row(record, view, out, frames)
+
+
+def _check_actions(record: Record, step: Step) -> None:
+    """The right option must be a right action, and no other may be."""
+    options = record.options if record.view == SOURCE else ()
+    for letter, option in zip(ascii_uppercase, options, strict=False):
+        if (is_accepted := step.accepts(option)) != (letter == record.answer):
+            kind, verb = ("wrong", "is") if is_accepted else ("right", "is not")
+            raise InputError(f"the {kind} option {letter} {verb} one of them")
 
 
 def _check_target(record: Record) -> None:
@@ -115,7 +129,7 @@ def _to_row(record: Record, view: View) -> dict[str, Any]:
         "options": list(options),
         "answer": record.answer,
         "episode_goal": record.episode_goal,
-        "action_history": record.action_history,
+        "action_history": history_in_view(record, view, sent),
         "images": [{"bytes": data, "path": None} for data in stills],
         "video": video and str(video),
         "width": width,
@@ -127,6 +141,8 @@ def _to_row(record: Record, view: View) -> dict[str, Any]:
         "origin": record.origin,
         "digest": record.digest,
         **({"frame_times": list(record.frame_times)} if record.frame_times else {}),
+        **(record.step.to_json() if record.step else {}),
+        **({"history_has_points": True} if record.history_has_points else {}),
     }
 
 

@@ -1,24 +1,24 @@
-"""What AgentVQA adds to a report: the paper's figures, letter bias and the kinds of error."""
+"""What AgentVQA adds to a report: the paper's figures, trajectories, errors and letter bias."""
 
 from collections.abc import Sequence
 
 from agentvqa.analyses.errors.shares import diagnoses, error_kinds
 from agentvqa.analyses.letter_bias import letter_bias
 from agentvqa.analyses.paper import PAPER
-from agentvqa.scoring.points import read_point
+from agentvqa.analyses.steps import action_misses, trajectories
 from vqa_harness.core.item import Item
-from vqa_harness.core.views import Point, find_view
+from vqa_harness.core.views import Point, find_view, points_in
 from vqa_harness.report.analyses import Analyses
 from vqa_harness.report.content import Section
 from vqa_harness.report.runs import Run
 
 
 def _sections(runs: Sequence[Run]) -> list[Section]:
-    return [error_kinds(runs), letter_bias(runs)]
+    return [action_misses(runs), trajectories(runs), error_kinds(runs), letter_bias(runs)]
 
 
 def _source_point(item: Item, reading: str) -> Point | None:
-    pair = read_point(reading)
+    pair = next(iter(points_in(reading)), None)
     if not (pair and item.coordinates and item.width and item.height and item.sent_size):
         return None
     return find_view(item.coordinates).read(pair, (item.width, item.height), item.sent_size)

@@ -1,10 +1,12 @@
 """The commands of stages 1 and 2. Simulators and browsers are imported when they are used."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentvqa.curation.collect.trajectories import FORMATS
 from vqa_harness.cli.group import INCOMPLETE
 from vqa_harness.cli.options import model_options
 from vqa_harness.core.errors import InputError
@@ -130,6 +132,61 @@ def episodes(work: Path, file: Path, replace: bool) -> None:
     click.echo(f"{done.added} episodes added, {done.present} already there.")
     if done.replaced:
         click.echo(f"{done.replaced} replaced. Make their drafts anew: agentvqa build construct")
+
+
+@collect.command()
+@_work
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--format",
+    "name",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    required=True,
+    help="What wrote the logs.",
+)
+@click.option(
+    "--radius",
+    type=click.IntRange(min=1),
+    metavar="PIXELS",
+    help="Where the log has no box, a point this near the logged one is right.",
+)
+@click.option("--goal", default="", help="The goal of the trajectories whose log has none.")
+@click.option(
+    "--include-failed",
+    is_flag=True,
+    help="Keep the steps of failed trajectories, and those that the log marks as mistakes.",
+)
+@click.option(
+    "--tasks",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder with OSWorld's task files, which hold the goals.",
+)
+@click.option("--source", help="The config of these items.  [default: the format's name]")
+def trajectories(
+    work: Path,
+    path: Path,
+    name: str,
+    tasks: Path | None,
+    source: str | None,
+    goal: str,
+    **options: Any,
+) -> None:
+    """The steps in your agent's logs. PATH is one log, or a folder of them."""
+    from agentvqa.curation.collect.trajectories.importer import ImportOptions, import_trajectories
+    from agentvqa.curation.episodes.episode import source_name
+
+    if tasks and name != "osworld":
+        raise InputError("--tasks is for --format osworld. For other logs, give --goal.")
+    read = import_module(f"agentvqa.curation.collect.trajectories.{name}").read
+    chosen = ImportOptions(source_name(source or name), goal.strip(), **options)
+    done = import_trajectories(work, read(path, tasks) if tasks else read(path), chosen)
+    click.echo(f"{chosen.source}: {done.added} steps added, {done.present} already there.")
+    if done.skipped:
+        click.echo(f"{done.skipped} steps are left out ({done.report}):", err=True)
+    for example in done.examples:
+        click.echo(printable(f"  {example}"), err=True)
+    if not done.added + done.present:
+        raise InputError(f"No step of {path} could be used as --format {name}.")
 
 
 @click.command()

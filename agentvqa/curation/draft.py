@@ -6,27 +6,32 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any, Self
 
+from agentvqa.scoring.actions.steps import Step
 from vqa_harness.core.limits import MAX_OPTIONS
 from vqa_harness.core.target import Target
 from vqa_harness.core.views import POINT, Point, points_in
 
 BY_RULE = "rules"
 BY_EPISODE = "episodes"
+_NEWER_FIELDS = ("step", "radius", "history_has_points")
 
 
 @dataclass(frozen=True)
-class Action:
-    """An action or an answer in words, a region of the picture, or both."""
+class Answer:
+    """An answer in words, a region of the picture, or both. A drag also has a region to end in."""
 
     text: str = ""
     target: Target | None = None
+    end_target: Target | None = None
 
     @classmethod
     def from_json(cls, value: Mapping[str, Any]) -> Self:
-        return cls(value["text"], value["target"] and Target.from_json(value["target"]))
+        regions = value["target"], value.get("end_target")
+        return cls(value["text"], *(region and Target.from_json(region) for region in regions))
 
     def to_json(self) -> dict[str, Any]:
-        return {"text": self.text, "target": self.target and self.target.to_json()}
+        end = {"end_target": self.end_target.to_json()} if self.end_target else {}
+        return {"text": self.text, "target": self.target and self.target.to_json(), **end}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +42,7 @@ class Draft:
     or the other. `acceptable` holds the other right actions, which no option may be, and
     `target` takes in their regions. `distractors_by` lists a model's spec, `BY_EPISODE` and
     `BY_RULE`, with " + " between them. `episode_digest` is of the episode that it was made from.
+    `radius` is set where it stood in for a missing box.
     """
 
     id: str
@@ -54,9 +60,12 @@ class Draft:
     height: int
     has_points: bool = False
     target: Target | None = None
-    acceptable: tuple[Action, ...] = ()
+    acceptable: tuple[Answer, ...] = ()
     distractors_by: str = BY_RULE
     episode_digest: str = ""
+    step: Step | None = None
+    radius: int | None = None
+    history_has_points: bool = False
 
     @property
     def letters(self) -> tuple[str, ...]:
@@ -72,13 +81,17 @@ class Draft:
             "options": tuple(value["options"]),
             "images": tuple(value["images"]),
             "target": value["target"] and Target.from_json(value["target"]),
-            "acceptable": tuple(Action.from_json(action) for action in value["acceptable"]),
+            "acceptable": tuple(Answer.from_json(action) for action in value["acceptable"]),
+            "step": Step.from_json(value.get("step") or {}),
         }
         return cls(**{**value, **typed})
 
     def to_json(self) -> dict[str, Any]:
         target, acceptable = self.target, [action.to_json() for action in self.acceptable]
-        return vars(self) | {"target": target and target.to_json(), "acceptable": acceptable}
+        values = vars(self) | {"target": target and target.to_json(), "acceptable": acceptable}
+        values["step"] = self.step and self.step.to_json()
+        # Decisions are tied to this value, so a draft that needs no newer field must not gain one.
+        return {name: v for name, v in values.items() if v or name not in _NEWER_FIELDS}
 
 
 def normalize(text: str) -> str:
@@ -113,7 +126,14 @@ def option_faults(draft: Draft, option: str, *, is_right: bool) -> Iterator[str]
     points = points_in(option) if draft.has_points else ()
     if not all(0 <= x < draft.width and 0 <= y < draft.height for x, y in points):
         yield f"points outside the {draft.width}×{draft.height} picture"
-    if is_right:
+    if draft.step and draft.step.actions:
+        if draft.step.accepts(option) != is_right:
+            yield (
+                "is the right one, but not the logged action"
+                if is_right
+                else "is a distractor, but it is a right action"
+            )
+    elif is_right:
         if draft.target and len(points) != 1:
             yield "is the right one, so it needs one point [x, y] on the target"
         elif draft.target and not _hits(points, draft.target):

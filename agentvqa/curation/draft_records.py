@@ -1,5 +1,6 @@
 """A draft as the record that runs, pages and releases are made from."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,13 +10,16 @@ from agentvqa.curation.draft import Draft
 from agentvqa.data.records import Record
 from agentvqa.data.videos import Video
 from agentvqa.prompting.item_view import item_view
+from agentvqa.scoring.actions.steps import STEP_COLUMNS
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet
 from vqa_harness.media import pictures
 from vqa_harness.media.frames import video_size
 from vqa_harness.media.metadata import stripped_picture
-from vqa_harness.system.files import inside
+from vqa_harness.system.files import digest_of, inside
 from vqa_harness.web.item_view import ItemView
+
+TRAJECTORY_DIGITS = 12
 
 
 def media_file(work: Path, path: str) -> Path:
@@ -42,6 +46,8 @@ def record_of(work: Path, draft: Draft, item_id: str, origin: str = "custom") ->
         size=(draft.width, draft.height),
         has_points=draft.has_points,
         target=draft.target,
+        step=draft.step,
+        history_has_points=draft.history_has_points,
     ).with_digest()
 
 
@@ -66,6 +72,7 @@ def item_set(
     work: Path, drafts: Mapping[str, Draft], origin: str = "custom", public: bool = False
 ) -> ItemSet[Record]:
     """The drafts as items, whose ids are the keys. `public` items' photos have no metadata."""
+    drafts = _with_trajectories(drafts)
     domains = {draft.source: draft.domain for draft in drafts.values()}
 
     def load(key: str) -> Record:
@@ -82,7 +89,27 @@ def item_set(
         return _Part(ids, load)
 
     sizes = {source: len(part(source).ids) for source in domains}
-    return ItemSet("all", origin, {}, domains, sizes, part)
+    columns = (
+        *STEP_COLUMNS * any(draft.step for draft in drafts.values()),
+        *["history_has_points"] * any(draft.history_has_points for draft in drafts.values()),
+    )
+    return ItemSet("all", origin, {}, domains, sizes, part, extra_columns=columns)
+
+
+def _with_trajectories(drafts: Mapping[str, Draft]) -> dict[str, Draft]:
+    """With each trajectory's size in the set, and an id that is unique and holds no one's name."""
+
+    def name(draft: Draft) -> str | None:
+        own = draft.step and draft.step.trajectory
+        return f"{draft.source}-{digest_of(own)[:TRAJECTORY_DIGITS]}" if own else None
+
+    counts = Counter(map(name, drafts.values()))
+    return {
+        key: replace(d, step=replace(d.step, trajectory=name(d), count=counts[name(d)]))
+        if d.step and name(d)
+        else d
+        for key, d in drafts.items()
+    }
 
 
 def draft_view(work: Path, draft: Draft, with_target: bool) -> tuple[ItemView, str | None]:

@@ -126,9 +126,27 @@ def _story(
         + "".join(f"| {' | '.join(map(_as_text, row))} |\n" for row in table)
         + f"\nOf the {len(chosen)} released items, models screened {screened}, a person kept "
         f"{kept}, and a person verified {verified}."
-        + f" {unheeded} are flagged, and no person has kept them."
-        * bool(unheeded)
+        + f" {unheeded} are flagged, and no person has kept them." * bool(unheeded)
+        + _about_steps([state.draft for state in chosen])
     )
+
+
+def _about_steps(drafts: Sequence[Draft]) -> str:
+    steps = [(d.source, d.step) for d in drafts if d.step and d.step.trajectory]
+    trajectories = len({(source, step.trajectory) for source, step in steps})
+    failed = sum(step.succeeded is False for _, step in steps)
+    radii = Counter(draft.radius for draft in drafts if draft.radius)
+    sentences = [
+        *[f"{len(steps)} are steps of logged trajectories, {trajectories} in all."] * bool(steps),
+        *[f"{failed} are from trajectories that failed, so their keys may be wrong."]
+        * bool(failed),
+        *(
+            f"For {count} the log has no box, and the target is a radius of {radius} pixels "
+            "around the logged point."
+            for radius, count in sorted(radii.items())
+        ),
+    ]
+    return "".join(f" {sentence}" for sentence in sentences)
 
 
 def _listed(counts: Mapping[str, int]) -> str:

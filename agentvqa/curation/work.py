@@ -2,6 +2,7 @@
 
 episodes/NAME.jsonl   episodes, a file for each collector and one for those brought in
 episodes/media/       their pictures and clips, named by content
+skipped/NAME.jsonl    the steps that the last import of a source's logs could not use, and why
 proposals.jsonl       what models replied when asked for distractors
 drafts.jsonl          the items as constructed; a line never changes
 unbuilt.jsonl         the episodes that the last construction could not use, and why
@@ -25,6 +26,7 @@ MEDIA = "media"
 PROPOSALS = "proposals.jsonl"
 DRAFTS = "drafts.jsonl"
 UNBUILT = "unbuilt.jsonl"
+SKIPPED = "skipped"
 
 # A line of an episode file.
 Row = dict[str, Any]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from PIL import Image
 
 from agentvqa.data.videos import Video
+from agentvqa.scoring.actions.steps import Step
 from vqa_harness.core.errors import InputError, UnreachableError
 from vqa_harness.core.itemset import RowError, row_error
 from vqa_harness.core.target import Target
@@ -26,6 +27,7 @@ class Record:
 
     `size` is the first image's, and may be None for a video that has not been opened.
     `frame_times` marks the images as frames of a video. `row` is the item's place in its source.
+    With `history_has_points`, the history's points are in `view` too.
     """
 
     id: str
@@ -44,6 +46,8 @@ class Record:
     has_points: bool = False
     view: View = SOURCE
     target: Target | None = None
+    step: Step | None = None
+    history_has_points: bool = False
     digest: str = ""
     row: int | None = None
 
@@ -53,7 +57,10 @@ class Record:
             for still in self.images
         ]
         texts = [self.question, self.options, self.answer, self.episode_goal, self.action_history]
-        return replace(self, digest=digest_of([texts, media, self.video and self.video.sha256]))
+        content: list[object] = [texts, media, self.video and self.video.sha256]
+        content += [right.to_json() for right in self.step.actions] if self.step else []
+        content += ["history_has_points"] * self.history_has_points
+        return replace(self, digest=digest_of(content))
 
     def image_sizes(self) -> list[Size]:
         with self.reading("images"):

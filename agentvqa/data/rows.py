@@ -1,6 +1,6 @@
 """Reading rows in our layout: those that a dataset gives, and those that a release stores."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from agentvqa.data.published import OFFLINE_ADVICE
 from agentvqa.data.records import Record, reading_field
 from agentvqa.data.sources import DOMAINS
 from agentvqa.data.videos import Video, locate_video
+from agentvqa.scoring.actions.steps import Step
 from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.core.target import Target
 from vqa_harness.core.views import find_view, points_in
@@ -19,11 +20,22 @@ from vqa_harness.data.releases.reader import Release
 from vqa_harness.data.repos import Repo
 
 
-def features(frame_times: bool) -> Any:
+def features(extra_columns: Collection[str]) -> Any:
     import datasets
 
     text, number = datasets.Value("string"), datasets.Value("int32")
+    flag = datasets.Value("bool")
     # A plain list means a list column in every supported version of datasets.
+    region = {"box": [number], "runs": [number]}
+    optional = {
+        "frame_times": [datasets.Value("float64")],
+        "trajectory": text,
+        "step": number,
+        "steps": number,
+        "succeeded": flag,
+        "actions": [{"action": text, "target": region, "end_target": region}],
+        "history_has_points": flag,
+    }
     return datasets.Features(
         {
             **dict.fromkeys(("id", "source", "domain", "question"), text),
@@ -33,11 +45,11 @@ def features(frame_times: bool) -> Any:
             "video": text,
             "width": number,
             "height": number,
-            "has_points": datasets.Value("bool"),
+            "has_points": flag,
             "coordinates": text,
-            "target": {"box": [number], "runs": [number]},
+            "target": region,
             **dict.fromkeys(("prompt", "origin", "digest"), text),
-            **({"frame_times": [datasets.Value("float64")]} if frame_times else {}),
+            **{name: kind for name, kind in optional.items() if name in extra_columns},
         }
     )
 
@@ -98,8 +110,13 @@ def from_row(
         size = (row.get("width") or 0, row.get("height") or 0)
         if not all(isinstance(side, int) and side > 0 for side in size):
             raise InputError(f"{size[0]!r} by {size[1]!r} is not a size")
+    with reading("actions"):
+        step = Step.from_json(row)
     with reading("has_points"):
-        if row.get("has_points") and not any(map(points_in, options)):
+        if step and step.actions:
+            if not row.get("has_points"):
+                raise InputError("it must be true for a whole action")
+        elif row.get("has_points") and not any(map(points_in, options)):
             raise InputError("it is true, but no option holds a point")
     return Record(
         **texts,
@@ -112,5 +129,7 @@ def from_row(
         has_points=bool(row.get("has_points")),
         view=view,
         target=target,
+        step=step,
+        history_has_points=bool(row.get("history_has_points")),
         row=index,
     )

@@ -30,7 +30,7 @@ class AgentVQAOptions(PromptOptions):
     rotate_options: bool = option(False, "Ask once with each option first.")
     answer_mode: str = option(
         "choice",
-        "With action, the model gives the point itself, and must hit the target.",
+        "With action, the model sees no options, and gives the action or the point itself.",
         "choice|action",
         one_of("choice", "action"),
     )

@@ -78,7 +78,7 @@ def resolve(
 def describe(record: Record, options: AgentVQAOptions, shrunk: Size | None = None) -> Item | None:
     view = _view(record, options)
     shown, sent = in_view(record, view, shrunk)
-    points = _source_points(record)
+    points, step = _source_points(record), record.step
     item = Item(
         id=record.id,
         digest=record.digest,
@@ -96,6 +96,8 @@ def describe(record: Record, options: AgentVQAOptions, shrunk: Size | None = Non
         height=record.size and record.size[1],
         coordinates=view.name,
         sent_size=sent,
+        cluster=step.trajectory if step else None,
+        details=step.to_json() if step else None,
         fixed_order=options.rotate_options
         and options.prompt_version != 1
         and own_lists.pins_order(record.question, record.options),
@@ -103,16 +105,13 @@ def describe(record: Record, options: AgentVQAOptions, shrunk: Size | None = Non
     if options.answer_mode != "action":
         return item
     right = ascii_uppercase.index(record.answer)
+    item = replace(item, answer=shown[right], options=(), points=())
+    if step and step.actions and record.size:
+        return replace(item, answer_type="action", chance=step.chance(record.size))
     if not (record.target and record.size and points and len(points[right]) == 1):
         return None
-    return replace(
-        item,
-        answer=shown[right],
-        answer_type="point",
-        chance=min(int(record.target.mask().sum()) / math.prod(record.size), 1.0),
-        options=(),
-        points=(),
-    )
+    chance = min(int(record.target.mask().sum()) / math.prod(record.size), 1.0)
+    return replace(item, answer_type="point", chance=chance)
 
 
 def prepare(

@@ -25,6 +25,21 @@ PLACEHOLDERS = (
     "options",
     "letters",
 )
+_ACTION_REQUEST = """\
+No options are given. Reply with the one action to take, and nothing else, in one of these forms:
+click {point}
+double_click {point}
+right_click {point}
+long_press {point}
+drag {point} to {point}
+scroll down (to see what lies below; or up, left, right)
+type "the text"
+key enter (or another key, or keys such as ctrl+c)
+back
+home
+wait
+done (if the goal is reached)
+impossible (if it cannot be)"""
 
 
 def in_view(
@@ -41,13 +56,23 @@ def in_view(
         sizes = set(record.image_sizes())
         if record.size is None or (len(sizes) > 1 and (view != record.view or shrunk)):
             raise InputError("points need images of one size, or they could refer to any of them")
-    usual = view.image_size(record.size)
-    sent = shrunk or usual
+    sent = shrunk or view.image_size(record.size)
+    return tuple(_converted(option, record, view, sent) for option in record.options), sent
+
+
+def history_in_view(record: Record, view: View, sent: Size | None) -> str:
+    """Converted like the options. The published histories stay as their authors have them."""
+    history = record.action_history
+    return _converted(history, record, view, sent) if record.history_has_points else history
+
+
+def _converted(text: str, record: Record, view: View, sent: Size | None) -> str:
+    if not (record.size and sent):
+        return text
     if record.view == SOURCE:
-        return tuple(view.convert(option, record.size, sent) for option in record.options), sent
-    if view.scale is None and shrunk:
-        return tuple(view.convert(option, usual, sent) for option in record.options), sent
-    return record.options, sent
+        return view.convert(text, record.size, sent)
+    held = view.image_size(record.size)
+    return view.convert(text, held, sent) if view.scale is None and sent != held else text
 
 
 def view_of(items: ItemSet[Record], coordinates: str | None) -> str:
@@ -68,7 +93,7 @@ def _check_view(held: View, wanted: View) -> None:
 
 @dataclass(frozen=True)
 class Wording:
-    """With `action`, the options are hidden and the point itself is asked for."""
+    """With `action`, the options are hidden and the point or the whole action is asked for."""
 
     template: str | None = None
     history: bool = True
@@ -97,7 +122,7 @@ class Wording:
         values = {
             "domain": DOMAINS[record.domain],
             "episode_goal": record.episode_goal,
-            "action_history": record.action_history if self.history else "",
+            "action_history": history_in_view(record, view, sent) if self.history else "",
             "question": question,
             "points_note": _points_note(view, sent) if sent else "",
             "media_note": media_note,
@@ -107,7 +132,9 @@ class Wording:
         if self.template is not None:
             return templates.fill(self.template, values)
         request = f"Reply with the letter of the right option alone: {values['letters']}."
-        if self.action:
+        if self.action and record.step and record.step.actions:
+            request = _ACTION_REQUEST.format(point=_pair(view))
+        elif self.action:
             request = (
                 "No options are given. Reply with the one point to act on, and nothing else, "
                 f"as {_pair(view)}."

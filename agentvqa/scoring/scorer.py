@@ -1,4 +1,4 @@
-"""Judging a reply to an AgentVQA item: a letter, or in action mode a point."""
+"""Judging a reply to an AgentVQA item: a letter, or in action mode a point or a whole action."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -6,6 +6,8 @@ from random import Random
 from string import ascii_uppercase
 from typing import Any
 
+from agentvqa.scoring.actions import read_action
+from agentvqa.scoring.actions.steps import Step, random_action
 from agentvqa.scoring.letters import read_letter
 from agentvqa.scoring.points import read_point
 from vqa_harness.core.errors import InputError
@@ -27,6 +29,7 @@ class AgentVQAScorer:
             chance=1 / len(row["options"]),
             options=tuple(row["options"]),
             coordinates=row["coordinates"],
+            cluster=row.get("trajectory"),
         )
 
     def judge(self, item: Item, reply: str | None) -> Verdict:
@@ -34,6 +37,11 @@ class AgentVQAScorer:
             reading = read_letter(reply, item.options)
             return Verdict(reading.value, reading.rule, reading.value == item.answer)
         view, size, sent = _frame_of(item)
+        if item.answer_type == "action":
+            if not (action := read_action(reply, y_first=view.y_first)):
+                return Verdict(None, "no single action", False)
+            miss = _step_of(item).miss(action.moved(lambda pair: view.read(pair, size, sent)))
+            return Verdict(str(action), miss or f"an action in the {view.name} view", not miss)
         pair = read_point(reply, y_first=view.y_first)
         if pair is None or item.target is None:
             return Verdict(None, "no single point", False)
@@ -44,6 +52,8 @@ class AgentVQAScorer:
         if item.answer_type == "choice":
             return rng.choice(ascii_uppercase[: len(item.options)])
         view, size, sent = _frame_of(item)
+        if item.answer_type == "action":
+            return view.convert(str(random_action(size, rng)), size, sent)
         return view.write((rng.uniform(0, size[0]), rng.uniform(0, size[1])), size, sent)
 
     def format_answer(self, answer: str) -> str:
@@ -78,6 +88,13 @@ class AgentVQAScorer:
 
 def _is_on_picture(point: Point, size: Size) -> bool:
     return all(-OVERSHOOT <= v / side <= 1 + OVERSHOOT for v, side in zip(point, size, strict=True))
+
+
+def _step_of(item: Item) -> Step:
+    step = Step.from_json(item.details or {})
+    if not (step and step.actions):
+        raise InputError(f"{item.id} asks for an action, but lacks the right ones.")
+    return step
 
 
 def _frame_of(item: Item) -> tuple[View, Size, Size]:

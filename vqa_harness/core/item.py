@@ -12,14 +12,14 @@ ORIGINS = ("published", "demo", "generated", "custom")
 
 @dataclass(frozen=True)
 class Item:
-    """`answer_type` is `choice` (a letter of `options`), `point`, or one of ActiveVision's.
+    """`answer_type` is `choice` (a letter of `options`), `point`, `action`, or ActiveVision's.
 
     `groups` places the item in each breakdown, as in {"domain": "web"}. `options` are as the
     model saw them, in the view `coordinates`, on an image of `sent_size`. `points` are each
     option's points in source pixels, like `target`, `width` and `height`. `picture` and `solution`
     are paths of small images in the run folder. With `fixed_order`, the question itself gives
     the letters their meaning, so the options are never rotated. An `illegible` item reached the
-    model smaller than it can be solved at.
+    model smaller than it can be solved at. `details` are JSON that only its benchmark reads.
     """
 
     id: str
@@ -44,6 +44,7 @@ class Item:
     solution: str | None = None
     fixed_order: bool = False
     illegible: bool = False
+    details: Mapping[str, Any] | None = None
 
     def rotated(self, steps: int) -> Self:
         """The item with its first `steps` options moved to the end."""
@@ -59,8 +60,9 @@ class Item:
 
     def to_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        if self.cluster is None:
-            del values["cluster"]
+        for name in ("cluster", "details"):
+            if values[name] is None:
+                del values[name]
         return values | {"target": self.target and self.target.to_json()}
 
     @classmethod

@@ -1,6 +1,6 @@
 """The region of an image that counts as a hit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -42,6 +42,17 @@ class Target:
         changes = np.flatnonzero(np.diff(flat, prepend=False))
         runs = np.diff([0, *changes, len(flat)])
         return cls((left, top, right, bottom), tuple(int(run) for run in runs))
+
+    @classmethod
+    def union(cls, targets: Sequence[Self]) -> Self:
+        if len(targets) == 1:
+            return targets[0]
+        _, _, width, height = np.max([target.box for target in targets], axis=0)
+        mask = np.zeros((height, width), dtype=bool)
+        for target in targets:
+            left, top, right, bottom = target.box
+            mask[top:bottom, left:right] |= target.mask()
+        return cls.from_mask(mask)
 
     @classmethod
     def from_json(cls, value: Mapping[str, Any]) -> Self:

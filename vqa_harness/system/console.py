@@ -44,7 +44,7 @@ def escape_unencodable_output() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def progress(total: int, unit: str, done: int = 0) -> "tqdm[NoReturn]":
+def progress(total: int | None, unit: str, done: int = 0) -> "tqdm[NoReturn]":
     refresh_s = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else LOG_REFRESH_S
     return tqdm(total=total, initial=done, unit=unit, mininterval=refresh_s, dynamic_ncols=True)
 

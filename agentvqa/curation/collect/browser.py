@@ -10,7 +10,7 @@ from playwright.sync_api import Error as BrowserError
 
 from agentvqa.curation.collect.collector import Capture, Kind, Sampler, Source, require
 from agentvqa.curation.collect.tabs import DEVICES, Control, Screen, Tab, chromium, first_line
-from agentvqa.curation.draft import Action, normalize
+from agentvqa.curation.draft import Answer, normalize
 from vqa_harness.core.errors import InputError
 
 OWN_PAGES = Path(__file__).with_name("pages")
@@ -123,11 +123,11 @@ def _pointing(
     acceptable, elements = [], []
     for control in screen.controls:
         if control.destination not in destinations:
-            elements.append(Action(control.label, tab.region(control.ink)))
+            elements.append(Answer(control.label, tab.region(control.ink)))
         elif control.is_clear:
-            acceptable.append(Action(target=tab.hit_region(control, control.box)))
+            acceptable.append(Answer(target=tab.hit_region(control, control.box)))
         else:
-            acceptable.append(Action(target=tab.region(control.box)))
+            acceptable.append(Answer(target=tab.region(control.box)))
     target, picture = require(tab.hit_region(right[0], right[0].ink)), tab.picture()
     # A page that moved while it was photographed no longer matches its boxes.
     require(tab.screen() == screen)

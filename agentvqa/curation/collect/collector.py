@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from PIL import Image
 
-from agentvqa.curation.draft import Action
+from agentvqa.curation.draft import Answer
 from agentvqa.curation.episodes.episode import Episode
 from agentvqa.curation.episodes.media import store_clip, store_frame
 from agentvqa.curation.work import EPISODES, Collected, adding_to
@@ -46,8 +46,8 @@ class Capture:
     goal: str = ""
     history: str = ""
     target: Target | None = None
-    acceptable: Sequence[Action] = ()
-    elements: Sequence[Action] = ()
+    acceptable: Sequence[Answer] = ()
+    elements: Sequence[Answer] = ()
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from minigrid.envs import EmptyEnv
 from PIL import Image
 
 from agentvqa.curation.collect.collector import Capture, Sampler, Source, others, require
-from agentvqa.curation.draft import Action
+from agentvqa.curation.draft import Answer
 from vqa_harness.core.target import Target
 
 Cell = tuple[int, int]
@@ -112,7 +112,7 @@ def first_step(sampler: Sampler) -> Capture:
             "Which step starts a shortest route?"
         ),
         answer=f"Step {right[0]}",
-        acceptable=[Action(f"Step {name}") for name in right[1:]],
+        acceptable=[Answer(f"Step {name}") for name in right[1:]],
         choices=[f"Step {name}" for name in STEPS],
     )
 
@@ -150,7 +150,7 @@ def plan_outcome(sampler: Sampler) -> Capture:
             "Which point lies in the square where it ends?"
         ),
         target=_square(end),
-        elements=[Action("floor", _square(c)) for c in sorted(near - {end}) if level.is_free(c)],
+        elements=[Answer("floor", _square(c)) for c in sorted(near - {end}) if level.is_free(c)],
     )
 
 
@@ -187,7 +187,7 @@ def door_key(sampler: Sampler) -> Capture:
             "Which point lies in the square of the thing that the agent must pick up?"
         ),
         target=_square(key),
-        elements=[Action(" ".join(name), _square(cell)) for name, cell in cells.items()],
+        elements=[Answer(" ".join(name), _square(cell)) for name, cell in cells.items()],
     )
 
 

@@ -24,6 +24,9 @@ Cell = tuple[str, int, int]
 # How much chance goes into a choice, in items of imbalance. It keeps the next letter unforeseeable.
 LOOSENESS = 1.0
 MAX_COMPARED_CHARS = 200
+# Many ranks are kept even, and they would otherwise outvote the verbs.
+VERB_WEIGHT = 2
+_ARGUMENTS = re.compile(r' ["\[].*')
 _WORD = re.compile(r"\w+")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
@@ -77,6 +80,12 @@ def _ranks(draft: Draft) -> dict[Cell, float]:
     ranks: dict[Cell, float] = {}
     for name, scores in _blind_scores(draft):
         ranks |= _excess(name, scores, draft.letters.index(draft.answer))
+    if draft.step and draft.step.actions:
+        # A verb with its key or direction, as one who only counts these could tell them apart.
+        kinds = [_ARGUMENTS.sub("", option) for option in draft.options]
+        right = kinds[draft.letters.index(draft.answer)]
+        for kind in dict.fromkeys(kinds):
+            ranks[kind, 0, 0] = VERB_WEIGHT * ((kind == right) - kinds.count(kind) / len(kinds))
     return ranks
 
 

@@ -2,14 +2,17 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from agentvqa.curation.construct.actions import last_verb
 from agentvqa.curation.construct.balance import RankBalancer
 from agentvqa.curation.construct.options import (
     Proposal,
     UnbuildableError,
+    action_candidates,
     candidates,
     right_option,
     stem,
@@ -26,12 +29,15 @@ from agentvqa.curation.work import (
     episode_rows,
     read_drafts,
 )
+from agentvqa.scoring.actions import Action
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.limits import MAX_OPTIONS
 from vqa_harness.system.console import progress
 from vqa_harness.system.files import append_line, digest_of, json_line, write_bytes
 
 DEFAULT_OPTIONS = 4
+# With fewer steps that follow one verb, distractors take their verbs from the whole source.
+MIN_LIKE_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -69,15 +75,18 @@ def construct(
         ready = [e for e in episodes if e.id in stems and e.id not in waiting]
         proposals = _proposals_for(work, stems) if proposers else {}
         balancer, answers, added = RankBalancer(drafts), _answers_by_question(episodes), 0
+        logged = _logged_actions([*drafts, *stems.values()])
         with progress(len(ready), "item") as bar:
             for episode in ready:
                 rng = random.Random(f"{seed}/{episode.id}")
+                draft, proposal = stems[episode.id], proposals.get(episode.id)
+                build = partial(candidates, borrowed=answers[_question(episode)])
+                if draft.step and draft.step.actions:
+                    like = logged[draft.source, last_verb(draft.history)]
+                    like = like if len(like) >= MIN_LIKE_STEPS else logged[draft.source, None]
+                    build = partial(action_candidates, logged=like)
                 try:
-                    sound = candidates(
-                        *(episode, stems[episode.id], options, rng),
-                        proposal=proposals.get(episode.id),
-                        borrowed=answers[_question(episode)],
-                    )
+                    sound = build(episode, draft, options, rng, proposal=proposal)
                 except UnbuildableError as error:
                     reasons[episode.id] = str(error)
                 else:
@@ -145,3 +154,13 @@ def _answers_by_question(episodes: Sequence[Episode]) -> Mapping[tuple[str, str,
         if not episode.has_points:
             answers[_question(episode)].append(episode.answer)
     return answers
+
+
+def _logged_actions(drafts: Iterable[Draft]) -> Mapping[tuple[str, str | None], list[Action]]:
+    """By source and the verb before, or None for any. Their order is the same after a restart."""
+    actions = defaultdict(list)
+    for draft in sorted(drafts, key=lambda draft: draft.id):
+        if draft.step and draft.step.actions:
+            for before in (last_verb(draft.history), None):
+                actions[draft.source, before].append(draft.step.actions[0].action)
+    return actions

@@ -5,20 +5,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from agentvqa.curation.construct.points import Pixel, PointSampler, element_at
+from agentvqa.curation.construct.actions import ActionSampler, bare
+from agentvqa.curation.construct.points import Pixel, PointSampler
 from agentvqa.curation.construct.words import mirrored, miscounts
 from agentvqa.curation.draft import (
     BY_EPISODE,
     BY_RULE,
-    Action,
+    Answer,
     Draft,
     faults,
     normalize,
     option_faults,
 )
-from agentvqa.curation.episodes.episode import Episode
+from agentvqa.curation.episodes.episode import Episode, element_at
+from agentvqa.curation.episodes.right_actions import plain_history, right_actions, uses_radius
+from agentvqa.scoring.actions import Action, read_action
+from agentvqa.scoring.actions.steps import Step
+from vqa_harness.core.errors import InputError
 from vqa_harness.core.target import Target
 from vqa_harness.core.views import POINT, points_in
 
@@ -44,8 +47,20 @@ def stem(episode: Episode, work: Path) -> Draft:
     def relative(path: Path) -> str:
         return path.relative_to(work.resolve()).as_posix()
 
-    target = _target(episode)
-    acceptable = tuple(_located(action, episode) for action in episode.acceptable)
+    try:
+        actions = right_actions(episode)
+    except InputError as error:
+        raise UnbuildableError(f"{error}.") from None
+    acceptable = tuple(_located(answer, episode) for answer in episode.acceptable)
+    # A model that acts on any right region has acted rightly.
+    if actions:
+        regions = [right.target for right in actions if right.target]
+    else:
+        target = _target(episode)
+        regions = [target, *(a.target for a in acceptable if a.target)] if target else []
+    has_points = episode.has_points or bool(actions)
+    history = plain_history(episode.history) if actions else episode.history
+    step = Step(episode.trajectory or None, episode.step, None, episode.succeeded, actions)
     return Draft(
         id=episode.id,
         source=episode.source,
@@ -55,14 +70,17 @@ def stem(episode: Episode, work: Path) -> Draft:
         options=(),
         answer="A",
         goal=episode.goal,
-        history=episode.history,
+        history=history,
         images=tuple(map(relative, episode.images)),
         video=relative(episode.clip) if episode.clip else None,
         width=episode.width,
         height=episode.height,
-        has_points=episode.has_points,
-        target=target and _union([target, *(a.target for a in acceptable if a.target)]),
+        has_points=has_points,
+        target=Target.union(regions) if regions else None,
         acceptable=acceptable,
+        step=step if actions or episode.trajectory else None,
+        radius=episode.radius if actions and uses_radius(episode) else None,
+        history_has_points=has_points and bool(POINT.search(history)),
     )
 
 
@@ -82,7 +100,7 @@ def _target(episode: Episode) -> Target | None:
     return target
 
 
-def _located(action: Action, episode: Episode) -> Action:
+def _located(action: Answer, episode: Episode) -> Answer:
     """An acceptable point makes the whole element under it acceptable."""
     points = points_in(action.text) if episode.has_points else ()
     if action.target or len(points) != 1:
@@ -90,20 +108,10 @@ def _located(action: Action, episode: Episode) -> Action:
     return replace(action, target=element_at(episode, points[0]))
 
 
-def _union(targets: Sequence[Target]) -> Target:
-    """A model that acts on any right region has acted rightly."""
-    if len(targets) == 1:
-        return targets[0]
-    _, _, width, height = np.max([target.box for target in targets], axis=0)
-    mask = np.zeros((height, width), dtype=bool)
-    for target in targets:
-        left, top, right, bottom = target.box
-        mask[top:bottom, left:right] |= target.mask()
-    return Target.from_mask(mask)
-
-
 def right_option(episode: Episode) -> str:
     """One wording of the right option, to show to a model."""
+    if actions := right_actions(episode):
+        return str(actions[0].action)
     if target := _target(episode):
         return _with_point(episode.answer, PointSampler(episode, target, random.Random(0)).right())
     return episode.answer
@@ -169,16 +177,60 @@ def candidates(
             add(rng.sample(mirrors, len(mirrors)))
         if len(chosen) == 1 and not draft.has_points:
             add(rng.sample(borrowed, min(len(borrowed), BORROWED_DRAWS)))
-        makers = [proposal.model] if proposal and from_model else []
-        makers += [BY_EPISODE] if supplied > from_model else []
-        makers += [BY_RULE] if len(chosen) - 1 > supplied else []
         found[frozenset(chosen.values())] = replace(
             draft,
             options=tuple(chosen.values()),
             has_points=draft.has_points and any(map(POINT.search, chosen.values())),
-            distractors_by=" + ".join(makers),
+            distractors_by=_makers(proposal, from_model, supplied, len(chosen) - 1),
         )
     return _fullest(list(found.values()))
+
+
+def action_candidates(
+    episode: Episode,
+    draft: Draft,
+    options: int,
+    rng: random.Random,
+    *,
+    proposal: Proposal | None = None,
+    logged: Sequence[Action] = (),
+) -> list[Draft]:
+    """As `candidates`, for a whole action. `logged` are those of steps like it."""
+    sampler = ActionSampler(episode, right_actions(episode), logged, rng)
+    proposed, given = (
+        list(filter(None, map(read_action, texts)))
+        for texts in (proposal.options if proposal else (), episode.wrong_answers)
+    )
+    chosen: dict[str, str] = {}
+
+    def add(actions: Iterable[Action]) -> int:
+        """Take new, wrong actions until they are enough. Returns how many are held."""
+        for action in map(bare, actions):
+            if len(chosen) == options:
+                break
+            if sampler.is_wrong(action):
+                chosen.setdefault(normalize(str(action)), str(action))
+        return len(chosen) - 1
+
+    found: dict[frozenset[str], Draft] = {}
+    for _ in range(CANDIDATES):
+        right = str(sampler.right())
+        chosen = {normalize(right): right}
+        from_model, supplied = (add(rng.sample(some, len(some))) for some in (proposed, given))
+        total = add(sampler.wrong(options - len(chosen), list(chosen.values())))
+        found[frozenset(chosen.values())] = replace(
+            draft,
+            options=tuple(chosen.values()),
+            distractors_by=_makers(proposal, from_model, supplied, total),
+        )
+    return _fullest(list(found.values()))
+
+
+def _makers(proposal: Proposal | None, from_model: int, supplied: int, total: int) -> str:
+    """From how many distractors there were after the model's, the episode's and the rules' turn."""
+    makers = [proposal.model] if proposal and from_model else []
+    makers += [BY_EPISODE] if supplied > from_model else []
+    return " + ".join(makers + [BY_RULE] * (total > supplied))
 
 
 def _fullest(drafts: Sequence[Draft]) -> list[Draft]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
-from agentvqa.curation.episodes.episode import Episode
+from agentvqa.curation.episodes.episode import Episode, element_at
 from vqa_harness.core.target import Target
 from vqa_harness.core.views import Point, points_in
 
@@ -77,12 +77,6 @@ class _Region:
         return point
 
 
-def element_at(episode: Episode, point: Point) -> Target | None:
-    """The smallest of the episode's elements under a point."""
-    under = [e.target for e in episode.elements if e.target and e.target.contains(*point)]
-    return min(under, key=lambda target: int(target.mask().sum()), default=None)
-
-
 class PointSampler:
     """Draws the points of one episode's options."""
 
@@ -107,14 +101,17 @@ class PointSampler:
         """Whether a point is in the picture and visibly off everything that is right."""
         return self._is_clear(point, self._clearance // 2)
 
-    def wrong(self, count: int, taken: Sequence[Point]) -> list[Pixel]:
-        """Up to so many wrong points, apart from each other and from those taken."""
+    def wrong(self, count: int, taken: Sequence[Point], near_misses: bool = True) -> list[Pixel]:
+        """Up to so many wrong points, apart from each other and from those taken.
+
+        Without `near_misses`, there are none until the neighbours run out.
+        """
         rng, chosen = self._rng, list[Pixel]()
         unused = rng.sample(self._neighbours, len(self._neighbours))
         # Neighbours get near misses too, or a close pair of options would mark the right one.
         misses = [self._target_misses]
         # Among near misses alone, the right point would be the only one that is on anything.
-        misses_left = count // 2
+        misses_left = count // 2 if near_misses else 0
         for _ in range(TRIES):
             if len(chosen) == count:
                 break

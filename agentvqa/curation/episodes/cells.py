@@ -1,6 +1,7 @@
 """The fields of an episode file, which are JSON values or a spreadsheet's text."""
 
 import ast
+import json
 import re
 import reprlib
 from pathlib import Path
@@ -9,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from agentvqa.scoring.actions import read_action
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.target import Target
+from vqa_harness.core.views import POINT
 from vqa_harness.data.tables import is_missing, parse_json
 from vqa_harness.media import pictures
 from vqa_harness.media.pictures import Size
@@ -34,6 +37,24 @@ def text(value: object) -> str:
     if isinstance(value, list) and are_numbers(value, 2):
         return f"[{text(value[0])}, {text(value[1])}]"
     raise InputError(f"{reprlib.repr(value)} is not text")
+
+
+def action_text(value: object) -> str:
+    """An action may also be a tool call's object."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else text(value)
+
+
+def answer_text(value: object) -> str:
+    written = action_text(value)
+    if isinstance(value, dict) and not (read_action(written) or POINT.search(written)):
+        raise InputError(f"{reprlib.repr(value)} is not text or a whole action")
+    return written
+
+
+def whole_number(value: object, least: int = 0) -> int:
+    if not (found := re.fullmatch(r"([0-9]{1,9})(?:\.0)?", text(value))) or int(found[1]) < least:
+        raise InputError(f"{reprlib.repr(value)} is not a whole number of at least {least}")
+    return int(found[1])
 
 
 def flag(value: object) -> bool:
@@ -68,13 +89,15 @@ def unpacked(value: object) -> object:
         return value
 
 
-def entries(value: object, split: bool = True) -> list[object]:
-    """A list. Text holds one as JSON or, with `split`, as entries between `|` or line breaks."""
+def entries(value: object, is_cell: bool = True) -> list[object]:
+    """A list. Text holds one as JSON, or as entries between `|` or, in a cell, line breaks.
+
+    Outside a cell a bar with spaces around it is text, as in "ls | wc -l".
+    """
     value = unpacked(value)
-    if isinstance(value, str) and not split:
-        return [value]
     if isinstance(value, str):
-        return [part.strip() for part in re.split(r"[|\r\n]", value) if part.strip()]
+        parts = re.split(r"[|\r\n]" if is_cell else r"(?<![\s|])\|(?![\s|])", value)
+        return [part.strip() for part in parts if part.strip()]
     return value if isinstance(value, list) else [] if is_missing(value) else [value]
 
 

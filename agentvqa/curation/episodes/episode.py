@@ -2,19 +2,20 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agentvqa.curation.draft import Action
+from agentvqa.curation.draft import Answer
 from agentvqa.curation.episodes import cells
 from agentvqa.data.sources import DOMAINS
 from vqa_harness.core.errors import InputError, some, unknown_name
 from vqa_harness.core.itemset import snake_case
 from vqa_harness.core.target import Target
-from vqa_harness.core.views import POINT
+from vqa_harness.core.views import POINT, Point
 from vqa_harness.data.tables import Row, is_missing, read_table
 from vqa_harness.media import pictures
 from vqa_harness.media.frames import video_size
@@ -26,6 +27,7 @@ T = TypeVar("T")
 FIELDS = (
     *("id", "source", "domain", "kind", "question", "goal", "history", "images", "clip"),
     *("answer", "target", "mask", "acceptable", "elements", "wrong_answers", "has_points"),
+    *("end_target", "radius", "trajectory", "step", "succeeded"),
 )
 ALIASES = {
     "image": "images",
@@ -49,7 +51,9 @@ class Episode:
     """One moment of an agent's work. Points and regions are in pixels of `width` by `height`.
 
     With a `target`, `answer` is the words that go with the point, such as "Tap", and may hold the
-    point that the agent used. `elements` are the other things that could be pointed at.
+    point that the agent used. `elements` are the other things that could be pointed at. Where
+    `answer` is a whole action, `end_target` is for a drag's end, and `radius` for a point without
+    a region. `step` is its number within its `trajectory`.
     """
 
     id: str
@@ -65,10 +69,15 @@ class Episode:
     height: int
     answer: str = ""
     target: Target | None = None
-    acceptable: tuple[Action, ...] = ()
-    elements: tuple[Action, ...] = ()
+    acceptable: tuple[Answer, ...] = ()
+    elements: tuple[Answer, ...] = ()
     wrong_answers: tuple[str, ...] = ()
     has_points: bool = False
+    end_target: Target | None = None
+    radius: int | None = None
+    trajectory: str = ""
+    step: int | None = None
+    succeeded: bool | None = None
 
     def to_json(self, folder: Path) -> dict[str, Any]:
         """Its line in an episode file that lies in `folder`."""
@@ -80,6 +89,7 @@ class Episode:
             "images": [relative(path) for path in self.images],
             "clip": self.clip and relative(self.clip),
             "target": self.target and self.target.to_json(),
+            "end_target": self.end_target and self.end_target.to_json(),
             "acceptable": [action.to_json() for action in self.acceptable],
             "elements": [element.to_json() for element in self.elements],
             "wrong_answers": list(self.wrong_answers),
@@ -87,15 +97,22 @@ class Episode:
         return {name: value for name, value in row.items() if value not in (None, "", [])}
 
 
+def element_at(episode: Episode, point: Point) -> Target | None:
+    """The smallest of the episode's elements under a point."""
+    under = [e.target for e in episode.elements if e.target and e.target.contains(*point)]
+    return min(under, key=lambda target: int(target.mask().sum()), default=None)
+
+
 def read_episodes(path: Path) -> list[Episode]:
     """The episodes of a table of any format, or an `InputError` that lists its faulty rows."""
     episodes: dict[str, tuple[str, Episode]] = {}
     faults: list[str] = []
+    seen = Counter[tuple[str, str]]()
     unread: dict[str, None] = {}
     for row in read_table(path, ["domain"], aliases={name: name for name in FIELDS} | ALIASES):
         unread |= dict.fromkeys(row.headings[name] for name in row.values if name not in FIELDS)
         try:
-            episode = _episode(_Fields(_with_whole_numbers(row), path.parent))
+            episode = _episode(_Fields(_with_whole_numbers(row), path.parent), seen)
         except InputError as error:
             faults.append(f"{row.place}: {str(error).removesuffix('.')}.")
             continue
@@ -153,12 +170,14 @@ class _Fields:
         return self.get(name, cells.text, "")
 
 
-def _episode(fields: _Fields) -> Episode:
+def _episode(fields: _Fields, seen: Counter[tuple[str, str]]) -> Episode:
+    """`seen` counts the steps of each trajectory so far."""
     domain = snake_case(fields.text("domain"))
     domain = {snake_case(title): name for name, title in DOMAINS.items()}.get(domain, domain)
     if domain not in DOMAINS:
         raise unknown_name("domain", fields.text("domain"), DOMAINS)
-    question, goal, answer = (fields.text(name) for name in ("question", "goal", "answer"))
+    question, goal = fields.text("question"), fields.text("goal")
+    answer = fields.get("answer", cells.answer_text, "")
     if not question and not goal:
         raise InputError("give a question or a goal")
     images, clip, sizes = _media(fields)
@@ -167,8 +186,7 @@ def _episode(fields: _Fields) -> Episode:
     if not answer and not target:
         raise InputError("give an answer, a target or a mask")
     pointing = fields.get("has_points", cells.flag, True) and bool(target or POINT.search(answer))
-    # A JSON string is one entry, whatever it holds.
-    entries = partial(cells.entries, split=fields.row.is_text)
+    entries = partial(cells.entries, is_cell=fields.row.is_text)
     wrong = fields.listed("wrong_answers", lambda value: _answers(entries(value), pointing))
     has_points = fields.get("has_points", cells.flag, pointing or any(map(POINT.search, wrong)))
     if not has_points and not answer:
@@ -176,7 +194,7 @@ def _episode(fields: _Fields) -> Episode:
     if has_points and len(set(sizes)) > 1:
         raise InputError("points need pictures of one size. Keep the one that they are in")
 
-    def actions(value: object) -> tuple[Action, ...]:
+    def actions(value: object) -> tuple[Answer, ...]:
         return _actions(entries(value), fields.folder, size, has_points)
 
     episode = Episode(
@@ -198,6 +216,15 @@ def _episode(fields: _Fields) -> Episode:
         wrong_answers=wrong,
         has_points=has_points,
     )
+    if domain == "web":
+        end_target = fields.get("end_target", partial(_box, size=size), None)
+        radius = fields.get("radius", partial(cells.whole_number, least=1), None)
+        episode = replace(episode, end_target=end_target, radius=radius)
+    if trajectory := fields.text("trajectory"):
+        seen[episode.source, trajectory] += 1
+        step = fields.get("step", cells.whole_number, seen[episode.source, trajectory])
+        succeeded = fields.get("succeeded", cells.flag, None)
+        episode = replace(episode, trajectory=trajectory, step=step, succeeded=succeeded)
     return episode if episode.id else replace(episode, id=_id_from_content(episode))
 
 
@@ -222,15 +249,16 @@ def _picture_size(path: Path) -> Size:
 def _target(fields: _Fields, size: Size) -> Target | None:
     """The mask if there is one, as a box around it takes in background."""
 
-    def box(value: object) -> Target | None:
-        if not (target := cells.region(value, size)):
-            raise InputError(f"the box lies outside the {size[0]}×{size[1]} picture")
-        return target
-
     def mask(value: object) -> Target | None:
         return cells.mask(cells.file_in(fields.folder, value), size)
 
-    return fields.get("mask", mask, None) or fields.get("target", box, None)
+    return fields.get("mask", mask, None) or fields.get("target", partial(_box, size=size), None)
+
+
+def _box(value: object, size: Size) -> Target | None:
+    if not (target := cells.region(value, size)):
+        raise InputError(f"the box lies outside the {size[0]}×{size[1]} picture")
+    return target
 
 
 def source_name(value: object) -> str:
@@ -246,7 +274,7 @@ def source_name(value: object) -> str:
 def _history(value: object) -> str:
     steps = cells.unpacked(value)
     if isinstance(steps, list):
-        return "\n".join(f"Step {n}: {cells.text(step)}" for n, step in enumerate(steps, 1))
+        return "\n".join(f"Step {n}: {cells.action_text(step)}" for n, step in enumerate(steps, 1))
     return cells.text(value)
 
 
@@ -258,7 +286,7 @@ def _answers(listed: list[object], pointing: bool) -> tuple[str, ...]:
 
 def _actions(
     listed: list[object], folder: Path, size: Size, has_points: bool
-) -> tuple[Action, ...]:
+) -> tuple[Answer, ...]:
     if has_points and (cells.are_numbers(listed, 2) or cells.are_numbers(listed, 4)):
         listed = [listed]
     actions = []
@@ -270,24 +298,26 @@ def _actions(
     return tuple(action for action in actions if action.text or action.target)
 
 
-def _action(entry: object, folder: Path, size: Size, has_points: bool) -> Action:
+def _action(entry: object, folder: Path, size: Size, has_points: bool) -> Answer:
     if isinstance(entry, dict):
         known = {ALIASES.get(key, key): part for key, part in entry.items()}
         if not known.keys() & {"text", "answer", "target", "mask"}:
             raise InputError(f"give it a text, a target or a mask. Found: {some(map(str, entry))}")
         words = cells.text(known.get("text", known.get("answer")))
+        end = None if is_missing(known.get("end_target")) else _box(known["end_target"], size)
         if not is_missing(known.get("mask")):
-            return Action(words, cells.mask(cells.file_in(folder, known["mask"]), size))
+            return Answer(words, cells.mask(cells.file_in(folder, known["mask"]), size), end)
         box = entry if "runs" in entry else known.get("target")
-        return Action(words, None if is_missing(box) else cells.region(box, size))
+        return Answer(words, None if is_missing(box) else cells.region(box, size), end)
     if (has_points or isinstance(entry, list)) and cells.box_numbers(entry):
-        return Action(target=cells.region(entry, size))
-    return Action(cells.text(entry))
+        return Answer(target=cells.region(entry, size))
+    return Answer(cells.text(entry))
 
 
 def _id_from_content(episode: Episode) -> str:
     """Not from the row's number, which would change when rows are added above it."""
     media = [sha256_of(path) for path in (*episode.images, episode.clip) if path]
     words = [episode.question, episode.goal, episode.history, episode.answer]
+    words += [f"{episode.trajectory}/{episode.step}"] if episode.trajectory else []
     digest = digest_of([*media, *words, episode.target and episode.target.box])
     return f"{episode.source}-{digest[:ID_DIGITS]}"

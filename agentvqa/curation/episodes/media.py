@@ -40,8 +40,11 @@ def store_clip(folder: Path, frames: Sequence[Image.Image], fps: int) -> Path:
 
 
 def copy_picture(folder: Path, path: Path) -> Path:
+    return store_picture(folder, path.read_bytes())
+
+
+def store_picture(folder: Path, data: bytes) -> Path:
     """Without its metadata, unless the folder already holds it as it is."""
-    data = path.read_bytes()
     if (held := _place(folder, data, _suffix(data))).exists():
         return held
     data = metadata.stripped_picture(data)

@@ -18,7 +18,7 @@ from vqa_harness.replies.marks import last_tag
 from vqa_harness.replies.phrases import REFUSAL, RETRACTION
 from vqa_harness.replies.thinking import spoken
 
-__all__ = ["Action", "extract_action", "read_action"]
+__all__ = ["Action", "extract_action", "is_code", "read_action"]
 
 _HEADING = re.compile(r"(?:^|(?<=\. ))[#* ]{0,6}(final \w+|answer|action)s?\**:\**", re.I | re.M)
 _BLOCK = re.compile(r"```(?:\w*\n)?(.*?)```|<(tool_call|action)>(.*?)</\2>", re.DOTALL)
@@ -30,7 +30,7 @@ _OTHER_VERB = re.compile(
     re.I,
 )
 _BOX = re.compile(PLACE)
-_ONLY_TYPES = re.compile(rf'type "(?:\\.|[^"\\])++"(?: at {PLACE})?')
+_OWN_LINE = re.compile(rf'type "(?:\\.|[^"\\])++"(?: at {PLACE})?|(?:{"|".join(CLICKS)}) {PLACE}')
 
 Part = Action | Prelude | None
 
@@ -47,8 +47,8 @@ def extract_action(reply: str | None) -> Action | None:
 
 def read_action(reply: str | None, *, y_first: bool = False) -> Action | None:
     """With its points in the view's axis order: `y_first` orders those whose numbers are named."""
-    # What is typed may itself look like a tag, a heading or code.
-    if isinstance(reply, str) and not is_oversized(reply) and _ONLY_TYPES.fullmatch(reply):
+    # Our own line is taken as it is: what it types may look like a tag, a heading or code.
+    if isinstance(reply, str) and not is_oversized(reply) and _OWN_LINE.fullmatch(reply):
         return combine([interpret(next(find_sentences(reply))[0], y_first)])
     text = spoken(reply)
     if isinstance(text, Reading):
@@ -59,6 +59,11 @@ def read_action(reply: str | None, *, y_first: bool = False) -> Action | None:
         if parts := _parts(passage, y_first):
             return combine(parts)
     return None
+
+
+def is_code(text: str) -> bool:
+    """Whether a text holds an action as a call or as JSON, readable or not."""
+    return any(named_call(call).name for call, _, _ in find_calls(text, _is_action))
 
 
 def _passages(text: str) -> Iterator[str]:

@@ -23,6 +23,7 @@ Verb = Literal[
     "done",
 ]
 CLICKS: tuple[Verb, ...] = ("click", "double_click", "right_click", "long_press")
+POINTING: tuple[Verb, ...] = (*CLICKS, "drag")
 OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 IMPOSSIBLE = "impossible"
 

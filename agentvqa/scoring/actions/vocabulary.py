@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 # By what the name means. Case, spaces and underscores do not count. The last lines are no verbs
 # of ours: `meaning.py` turns them into one, or into none.
@@ -49,6 +50,7 @@ NAMED_KEYS = {*_KEYS, *_KEY_NAMES, "tab", "backspace", "end", "insert"} | {
 }
 
 
+@lru_cache(maxsize=256)
 def meaning_of(name: str) -> str | None:
     """Of a name such as `pyautogui.doubleClick` or `Long Press`."""
     return _MEANINGS.get(re.sub(r"[\s_-]", "", name.rpartition(".")[2].lower()))

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from agentvqa.curation.draft import Action, Draft, faults
+from agentvqa.curation.draft import Answer, Draft, faults
 from agentvqa.curation.work import DRAFTS, adding_to, read_drafts
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.target import Target
@@ -27,7 +27,7 @@ SOUND = Draft(
     height=100,
     has_points=True,
     target=ring(),
-    acceptable=(Action("Scroll down"), Action(target=Target((150, 10, 190, 30)))),
+    acceptable=(Answer("Scroll down"), Answer(target=Target((150, 10, 190, 30)))),
 )
 
 

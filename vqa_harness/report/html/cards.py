@@ -193,7 +193,7 @@ def _facts(analyses: Analyses, attempt: Attempt, item: Item) -> dict[str, Any]:
     reading, option, point = attempt.reading, None, None
     if reading and item.options:
         option = (ascii_uppercase.index(reading) + attempt.rotation) % len(item.options)
-    elif reading and item.answer_type == "point" and analyses.source_point:
+    elif reading and item.answer_type in ("point", "action") and analyses.source_point:
         point = analyses.source_point(item, reading)
     return {
         "outcome": outcome(attempt),

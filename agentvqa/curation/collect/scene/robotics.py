@@ -15,7 +15,7 @@ from agentvqa.curation.collect.scene.tabletop import (
     photograph,
     scatter,
 )
-from agentvqa.curation.draft import Action
+from agentvqa.curation.draft import Answer
 from vqa_harness.core.target import Target
 
 DEPTH_M = (-0.33, 0.2)
@@ -39,7 +39,7 @@ def grasp(sampler: Sampler) -> Capture:
     looks = [(colour, shape) for colour in colours for shape in shapes]
     props = scatter(rng, looks, DEPTH_M, [_BASE])
     picture, masks = photograph(props, _camera(rng), ARM, reaching(_hovering(rng)))
-    regions = [Action(p.name, Target.from_mask(m)) for p, m in zip(props, masks, strict=True)]
+    regions = [Answer(p.name, Target.from_mask(m)) for p, m in zip(props, masks, strict=True)]
     question = "Which point lies on the object that the robot must grasp?"
     goal = f"Pick up the {props[0].name}."
     return Capture([picture], question, goal=goal, target=regions[0].target, elements=regions[1:])

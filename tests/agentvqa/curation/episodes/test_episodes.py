@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from agentvqa.curation.draft import Action
+from agentvqa.curation.draft import Answer
 from agentvqa.curation.episodes.episode import read_episodes
 from agentvqa.curation.episodes.importer import import_episodes
 from agentvqa.curation.episodes.media import store_clip
@@ -43,8 +43,8 @@ def test_every_field_is_read(tmp_path):
     assert episode.history == "Step 1: Opened the shop\nStep 2: Chose a tent"
     assert (episode.width, episode.height, episode.has_points) == (*SIZE, True)
     assert episode.target == Target((10, 20, 110, 60))
-    assert episode.acceptable == (Action("Press Enter"), Action("", Target((200, 20, 260, 60))))
-    assert episode.elements == (Action("Back", Target((10, 100, 110, 140))),)
+    assert episode.acceptable == (Answer("Press Enter"), Answer("", Target((200, 20, 260, 60))))
+    assert episode.elements == (Answer("Back", Target((10, 100, 110, 140))),)
     assert episode.wrong_answers == ("Scroll up", "Go back")
 
 
@@ -208,7 +208,7 @@ def from_cells(tmp_path, **cells):
 
 def test_a_json_string_is_one_answer_whatever_it_holds(tmp_path):
     episode = only(tmp_path, answer="ls", acceptable="None", wrong_answers="ls | wc -l")
-    assert (episode.acceptable, episode.wrong_answers) == ((Action("None"),), ("ls | wc -l",))
+    assert (episode.acceptable, episode.wrong_answers) == ((Answer("None"),), ("ls | wc -l",))
 
 
 def test_a_spreadsheets_na_is_an_answer_only_where_one_is_needed(tmp_path):
