@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, get_args
 
 from activevision.answer_spaces import AnswerType
-from activevision.scoring.answers import canonical, infer_type, read_answer
+from activevision.scoring.answers import canonical, infer_type, read_answer, reference_text
 from activevision.scoring.official import official_match, official_reading
 from activevision.task import LEVELS, PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import find_task, get_task
@@ -24,6 +24,7 @@ class ExactMetric(ReplyMetric):
         reference = _text(record["answer"], "reference")
         if reference is None:
             raise InputError("The reference is missing. Write 'none' for an empty set.")
+        reference = reference_text(reference)
         name, task = _task(record)
         answer_type: Any = task.answer_type if task else record.get("answer_type")
         if answer_type not in get_args(AnswerType):
@@ -46,8 +47,8 @@ class ExactMetric(ReplyMetric):
 
 
 def _text(value: object, role: str) -> str | None:
-    if type(value) is int:
-        return str(value)
+    if type(value) is int or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
     if value is not None and not isinstance(value, str):
         raise InputError(f"A {role} must be text or an integer, not {type(value).__name__}.")
     return value

@@ -9,7 +9,7 @@ from PIL import Image
 
 from activevision.answer_spaces import AnswerType
 from activevision.generation import FreshItem, generate
-from activevision.scoring.answers import canonical
+from activevision.scoring.answers import canonical, reference_text
 from activevision.task import LEVELS, PUBLISHED_DIFFICULTY, Task
 from activevision.tasks import FAMILY_OF, TASKS, find_task
 from vqa_harness.core.errors import InputError
@@ -133,13 +133,14 @@ def checked_texts(
     question, answer = row.get("question"), row.get("answer")
     if not isinstance(question, str) or not question.strip():
         raise row_error(task, place, "question", f"expected text, found {question!r:.60}")
-    if isinstance(answer, bool) or not isinstance(answer, str | int):
+    if isinstance(answer, bool) or not isinstance(answer, str | int | float):
         raise row_error(task, place, "answer", f"expected text, found {answer!r:.60}")
+    answer = reference_text(answer)
     try:
-        canonical(str(answer), answer_type)
+        canonical(answer, answer_type)
     except InputError as error:
         raise row_error(task, place, "answer", error) from None
-    return question, str(answer)
+    return question, answer
 
 
 def features(extra_columns: Collection[str]) -> Any:

@@ -71,6 +71,11 @@ def _read_mark(content: str, answer_type: AnswerType) -> Reading | None:
     return Reading(value, "nothing but the answer") if value else None
 
 
+def reference_text(reference: str | float) -> str:
+    """A reference as text. pandas writes the count 3 as 3.0 in a column with gaps."""
+    return re.sub(r"\A(\d+)\.0\Z", r"\1", str(reference))
+
+
 def canonical(answer: str, answer_type: AnswerType) -> str:
     """A reference answer in the one form that readings of its type have."""
     form, example = _REFERENCES[answer_type]

@@ -140,7 +140,10 @@ def _answer_position(cell: object, raw: Sequence[str | None], options: Mapping[i
         if text.isascii() and text.upper() in letters:
             position = letters.index(text.upper())
         else:
-            found = [p for p, option in options.items() if text in (option, (raw[p] or "").strip())]
+            forms = {p: (option, (raw[p] or "").strip()) for p, option in options.items()}
+            found = [p for p in forms if text in forms[p]] or [
+                p for p in forms if text.casefold() in map(str.casefold, forms[p])
+            ]
             if len(found) != 1:
                 raise InputError(f"{cell!r:.60} is no letter, and the text of {len(found)} options")
             position = found[0]

@@ -11,7 +11,7 @@ from vqa_harness.replies.candidates import Candidate
 from vqa_harness.replies.choice import SEVERAL, choose
 from vqa_harness.replies.marks import read_marked
 from vqa_harness.replies.numbers import UNIT, with_digits
-from vqa_harness.replies.phrases import COUNT, END, FILL, IS, phrases
+from vqa_harness.replies.phrases import COUNT, END, FILL, IS, SOUND, phrases
 
 _ALPHANUMERIC = rf"[^\W{UNSPACED}]"
 _LETTER = re.compile(
@@ -49,15 +49,24 @@ _PART_OF_A_TERM = phrases(
 _COMMON_WORD = phrases(
     rf"(?:yes|no|none)(?!{END})\b|(?<![:.)] )(?<!is )wait, (?!because|since)|wait, (?:no|i|let|th)"
 )
+_PLACE = phrases(r"\b(?:on|from|at) the §")
 _NUMBERS = re.compile(r"[\d\W]+")
+# What should be done, what someone is about to do, what is next, and what or where a thing is.
 _ASSERTION = phrases(
-    rf"""(?:\b(?:should|must|(?:needs?|has|best|better) to|i(?: would|'d|'ll| will)
-            |(?:person|man|woman|s?he|they|user|agent|robot|player|arm)(?: \w+){{0,2}}
-            [ ](?:will|(?:likely|going|about) to))
-        (?: (?:now|next|first|\w+ly))?(?: (?!be\b)\w+(?: up| on| at)?)?
-    |(?:\b{IS}|'s)(?! about)(?: (?:on|to)(?: his| her| its| my| your| their)?)?
-    |\b(?:faces|facing|matches|described by|leaves|so|action"?:)){FILL}§
-    |^(?:it|the answer|objects|statements) §\W*\Z
+    rf"""(?:\b(?:should|must|(?:needs?|has|ought|best|better|left is) to|i(?: would|'d|'ll| will)
+            |(?:person|man|woman|s?he|they|user|agent|robot|player|arm)(?: \w+){{0,3}}
+            [ ](?:will|(?:likely|going|about) to|is(?= reaching| heading)))
+        (?: (?:now|next|first|(?:most )?\w+ly))?
+        (?: (?:tap|click) [^§¤]* at| (?!be\b)\w+(?: up| on| at| for| with)?)?
+    |\b{SOUND}\b[^,§]* {IS}
+    |(?:^(?:tap|click)(?: on| at)?|\b(?:faces|facing|matches|described by|leaves|i\.e\.|so|hence
+    |thus|therefore|(?:action|next \w+)"?:
+        |(?:indicat|suggest|impli|mean|conclud)\w* that)))
+    {FILL}§
+    |(?:\b{IS}|'s)(?! about| to §)(?: (?:on|to|at)(?: his| her| its| my| your| their)?)?{FILL}§
+        (?:{END}| (?:of|side|the)\b)
+    |^s?he \w+s [^¤]*§ next\.\Z|^(?:it|the answer|objects|statements) §\W*\Z
+    |\b(?:(?:based on|according to) the \w+,[^¤]*|(?:so|thus|therefore)\b[^§]*:) §\.?\Z
     |(?:^|, )(?:only § |§, (?:the|it|there|they|s?he)\b)|{COUNT}"""
 )
 
@@ -86,7 +95,7 @@ def read_letter(reply: str | None, options: Sequence[str] | None = None) -> Read
 def _candidates(options: Options, text: str) -> list[Candidate]:
     """Where a reply names an option: by its letter, its text or its position."""
     quotes = {quote.start: _with_closers(quote, text, options) for quote in options.quotes(text)}
-    found = [*_labels(text, options, quotes), *_texts(text, quotes)]
+    found = [*_labels(text, options, quotes), *_texts(text, options, quotes)]
     for position in _POSITION.finditer(text):
         index = -1 if position[1].lower() == "last" else _ORDINALS.index(position[1].lower())
         found.append(Candidate(frozenset(options.letters[index:][:1]), *position.span(), True))
@@ -121,13 +130,16 @@ def _labels(text: str, options: Options, quotes: dict[int, Candidate]) -> Iterat
             yield Candidate(frozenset(letter), start, end, is_label=True)
 
 
-def _texts(text: str, quotes: dict[int, Candidate]) -> Iterator[Candidate]:
+def _texts(text: str, options: Options, quotes: dict[int, Candidate]) -> Iterator[Candidate]:
     for start, quote in quotes.items():
         around = f"{text[max(start - 12, 0) : start]}§{text[quote.end : quote.end + 6]}"
         is_number = _NUMBERS.fullmatch(with_digits(text[start : quote.end]))
         if (_PART_OF_A_TERM if is_number else _PART_OF_A_PHRASE).search(around):
             continue
         if (word := _COMMON_WORD.match(text, start)) and word.end() >= quote.end:
+            continue
+        # "On the left" is a place, and not the key LEFT.
+        if options.texts[min(quote.values)].isupper() and _PLACE.search(around):
             continue
         unit = UNIT.match(text, quote.end) if is_number else None
         has_opener = text.endswith(_OPENERS, 0, start)

@@ -8,7 +8,7 @@ from vqa_harness.replies.candidates import Candidate
 from vqa_harness.replies.choice import choose
 from vqa_harness.replies.marks import last_mark
 from vqa_harness.replies.markup import plain
-from vqa_harness.replies.phrases import REFUSAL, RETRACTION
+from vqa_harness.replies.phrases import REFUSAL, RETRACTION, phrases
 from vqa_harness.replies.thinking import spoken
 
 _NUMBER = r"[-+]?(?:[0-9]{1,9}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?![0-9])"
@@ -19,9 +19,12 @@ _NAMED = re.compile(
     rf"""\b{_NAMED_NUMBER}(?:and )?["']?(?!\1){_NAMED_NUMBER}(?P<box>["']?w(?:idth)?\b)?""",
     re.IGNORECASE,
 )
-_ASSERTION = re.compile(
-    r"\b(?:so|thus|therefore)\b[^§¤]*\b(?:tap|click)(?: at| on)? ?§", re.IGNORECASE
+_ASSERTION = phrases(
+    r"""\b(?:so|thus|therefore|next|should)\b[^§¤]*\b(?:tap|click|is|be)(?: at| on)? ?§
+    |^(?:tap|click|use)(?: at| on)? ?§|\b(?:right|correct) \w+ is(?: at)? §"""
 )
+# A point that is only named: an earlier one, or one that "would" do something.
+_NAMED_ONLY = phrases(r"\b(?:last|previous|earlier) (?:action|click|tap|step)\b[^.§]*§|§ would\b")
 _DENIED = re.compile(r"(?:\bnot|n't)(?: (?:at|be|on|tap|click)){0,2} [\[(]", re.IGNORECASE)
 
 
@@ -50,11 +53,20 @@ def read_point(reply: str | None, *, y_first: bool = False) -> tuple[float, floa
     ):
         return None
     else:
-        pairs = {pair for found in find(text) for pair in found.values}
+        pairs = {
+            pair
+            for found in find(text)
+            if not _NAMED_ONLY.search(_around(found, text))
+            for pair in found.values
+        }
     if len(pairs) != 1:
         return None
     first, second = map(float, pairs.pop().split())
     return first, second
+
+
+def _around(found: Candidate, text: str) -> str:
+    return f"{text[max(found.start - 60, 0) : found.start]}§{text[found.end : found.end + 8]}"
 
 
 def _candidates(y_first: bool, text: str) -> list[Candidate]:

@@ -80,6 +80,14 @@ def test_counts_may_be_integers_also_in_a_column_with_a_gap(exact):
     assert "exact_match_official" not in result
 
 
+@pytest.mark.parametrize("protocol", ["default", "official"])
+@pytest.mark.parametrize("count", [3.0, "3.0"])
+def test_a_count_may_be_written_as_pandas_writes_it(exact, count, protocol):
+    result = exact.compute(predictions=["3", "30"], references=[count] * 2, protocol=protocol)
+    assert result["exact_match"] == 0.5
+    assert exact.compute(predictions=["3"], references=[count], protocol=protocol)["exact_match"]
+
+
 def test_a_row_of_an_own_task_is_read_by_its_type(exact):
     row = {"answer": "6", "task": "own", "category": "mine", "answer_type": "set"}
     result = exact.compute(predictions=["6"], references=[row])

@@ -63,6 +63,8 @@ def _joint_values(text: str, old: Candidate, new: Candidate) -> frozenset[str] |
         return new.values if not old.is_label or old.values == new.values else None
     if "\n" in gap and (new.values <= old.values or not _ENDS_LINE.match(text, new.end)):
         return None
+    if "(" in gap and not text.startswith(")", new.end):  # A remark, as in "14 (2 are small)".
+        return None
     return both if _AND.fullmatch(gap) and not _OWN_CLAUSE.match(text, new.end) else None
 
 

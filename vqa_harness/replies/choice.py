@@ -16,7 +16,7 @@ PASSAGE_CHARS = 4000
 SEVERAL = Reading(None, "more than one answer")
 DECLINED = Reading(None, "declines to choose")
 
-_CUT_OFF = re.compile(r"[\w,:]\Z")
+_CUT_OFF = re.compile(r"(?:[\w,:]|(?<!^)¤)\Z")
 # A model without a stop token goes on to invent and answer another question.
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Q|User|Human)(?: \d+)?:")
 
@@ -123,7 +123,7 @@ def _objection(standing: Claim, claims: list[Claim], masked: str) -> Reading | N
     if (
         phrases.UNFINISHED.search(rest)
         or (is_implied and is_doubted)
-        or (may_be_cut and _CUT_OFF.search(masked))
+        or (may_be_cut and _CUT_OFF.search(rest))
     ):
         return Reading(None, "no final answer")
     return None

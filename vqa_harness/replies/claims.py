@@ -10,10 +10,12 @@ REACH_CHARS = 200
 
 _SENTENCE_END = re.compile(r"""(?<!e\.g)(?<!i\.e)(?<!\.)[.!?]["')]?(?= |\Z)|\n""")
 _CLAUSE_START = re.compile(r"[,;:] ?| - |\b(?<!anything )(?:but|so|because|since) ")
-_CLAUSE_END = re.compile(r"[,;(]| - | (?:because|since|as|so) ")
-_RESERVATION = re.compile(r"\b(?:but|however|though|although)\b(?!,? ¤)")
+_CLAUSE_END = re.compile(r"[,;:(]| - | (?:because|since|as|so) ")
+_RESERVATION = re.compile(r"\b(?:but|however|though|although)\b(?!,? ¤| I'?(?: a)?m not [^,]*sure)")
 _WORD = re.compile(r"[^\W\d]|¤")
 _OPENS_REPLY = phrases.phrases(r"(?:\d\. )?[^\w¤]*(?:the |an? )?")
+_RESULT = re.compile(r"[:=→>] ?§[.!]?\Z")
+_EARLIER_RESULT = re.compile(r"[:=→>] ?¤")
 _FILLS_LINE = re.compile(r"(?:^|\n)[^\w¤]*§[^\w\n]*(?:\n|\Z)")
 
 
@@ -60,7 +62,7 @@ def weighed(
     lead = masked[max(position - REACH_CHARS, 0) : position]
     clause = f"{_CLAUSE_START.split(before)[-1]}§"
     opens_sentence = not _WORD.search(before)
-    ends_clause = bool(phrases.ENDS_CLAUSE.match(after))
+    ends_clause = bool(phrases.ENDS_CLAUSE.match(after)) and not phrases.APPOSITION.match(after)
     ends_reply = not re.search(r"\w|¤", masked[position + 1 : position + REACH_CHARS])
 
     cue = phrases.STATED_BEFORE.search(f"{lead}§")
@@ -91,7 +93,7 @@ def weighed(
         strength = Strength.STATED
     elif leads or is_alone or (is_praised and not _RESERVATION.search(after)):
         strength = Strength.ENDORSED
-    elif assertion.search(sentence):
+    elif assertion.search(sentence) or (ends_reply and _is_total(claim, lead)):
         if phrases.UNSETTLED.search(clause + _CLAUSE_END.split(after)[0]):
             return claim
         strength, ends_reply = Strength.ENDORSED if is_concluded else Strength.IMPLIED, False
@@ -109,3 +111,9 @@ def weighed(
     return replace(
         claim, strength=strength, leads=leads, concludes=concludes, is_supposed=is_supposed
     )
+
+
+def _is_total(claim: Claim, lead: str) -> bool:
+    """Whether a number that ends a reply sums it up, as "Loops: 4" does where it stands alone."""
+    is_number = "".join(claim.values).isdigit()
+    return is_number and bool(_RESULT.search(claim.sentence)) and not _EARLIER_RESULT.search(lead)

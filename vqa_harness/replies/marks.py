@@ -25,7 +25,7 @@ _ANSWER_FIELD = re.compile(
 )
 _CHOICE_FIELD = re.compile(
     rf"""["'](?:(?:final|correct|best|selected|chosen)[_ ]?)?
-    (?:choice|option|letter|label|selected|selection|prediction|result){_VALUE}""",
+    (?:choice|option|letter|label|selected|selection|prediction|result|count|total){_VALUE}""",
     re.IGNORECASE | re.VERBOSE,
 )
 _OR = re.compile(r"[\s$*,]{0,6}(?:or|/)[\s$*]{0,6}")

@@ -20,7 +20,8 @@ _SPELLED = re.compile(
 # Such as " closed loops".
 UNIT = re.compile(
     r"(?: (?!(?:is|are|was|has|as|o[fnr]|in|at|by|to|and|but|if|so|plus|minus|more|because|since"
-    r")\b)[a-z-]{2,20}){1,3}?(?:(?<=[^s]s)|(?<=loop)|(?<=region)|(?<=copy)|(?<=match))\b|个"
+    r"|differs|appears|occurs)\b)[a-z-]{2,20}){1,3}?"
+    r"(?:(?<=[^su]s)|(?<=loop)|(?<=region)|(?<=copy)|(?<=match))\b|个"
 )
 
 

@@ -22,7 +22,9 @@ IS = r"""(?:is|are|remains|(?:would|should|must|will|(?:has|going|seems?|appears
     |seems|appears|looks)"""
 _MOST = r"most (?!danger|risk|un|tempt)\w+"
 _BEST = rf"(?:correct|right|best|final|closest|{_MOST}|appropriate|(?:best|closest)[ -]\w+)"
-_CHOICE = r"(?:answer|option|choice|letter|response|selection|pick|solution|guess)"
+SOUND = r"""(?:next|first|best|correct|right|logical|optimal|safest|appropriate|likely|matching
+    |ideal|needed|required|recommended|obvious|natural|sensible|safe|good|only|my|final)"""
+_CHOICE = r"(?:answer|option|choice|letter|response|selection|pick|solution|guess|vote)"
 
 ANSWER_CUE = phrases(
     rf"""(?<![^\W\d_])(?:answers?|ans|respuesta|resposta|r[ée]ponse|antwort|risposta|antwoord
@@ -43,7 +45,7 @@ STATED_BEFORE = phrases(
     |\b(?:i|we)(?:'d|'ll|'m| am| would| will| must| should)?(?: \w+ to| \w+ly| still)?
         [ ](?:choos\w+|pick(?:ing)?|select(?:ing)?|say|guess|answer|vote(?: for)?|recommend
         |opt for|prefer|meant?|(?:go|going|stick|sticking|stay) (?:with|for)
-        |lean(?:ing)?(?: towards?)?|settle on)
+        |lean(?:ing)?(?: towards?)?|(?:settle|land|decide) on)
     |\b(?:chang|switch)\w+ (?:it |that |my answer )?to|\bmake that|\b(?:correction|edit):
     |\b(?:opci[óo]n|opção|option|alternativa) corre[ct]+[ae] (?:es|est|é)|правильный вариант
     |(?:正确|最佳|正しい)的?(?:选项|选择|選択肢)[是为は:]|(?<!不)[选選][择擇]?
@@ -54,14 +56,21 @@ STATED_AFTER = phrases(
     (?:the (?:{_BEST} ){{0,2}}answer|the (?:{_BEST} ){{1,2}}{_CHOICE}|my (?:final )?{_CHOICE})"""
 )
 _PRAISE = rf"""(?:\w+ly |also |indeed |therefore |thus )?(?:the |a )?
-    (?:correct|right(?= ?[.,;!\n]|\Z| because| answer| choice| one| option| action| move| step)
+    (?:correct|right(?= ?[.,;!\n]|\Z| (?:because|{_CHOICE}|one|action|move|step|call))
     |best|better|accurate|closest|safest|{_MOST}|more (?:likely|plausible|suitable|appropriate)
-    |only \w+|what i\b|way to go|(?:one|option) to|one(?=[.!])|(?:good|perfect) (?:match|fit|choice)
-    |answer|winner)"""
+    |only \w+|what (?:i|we|it)\b|next(?= ?[.,;!\n]|\Z)|way (?:to go|forward)|(?:one|option) to
+    |one(?=[.!])|(?:good|perfect) (?:match|fit|choice)
+    |(?!only|my|first)(?:{SOUND} ){{1,2}}(?:action|move|step|{_CHOICE})
+    |one (?:that|which) (?!would)(?=.*\bso\b)
+    |answer|winner|true(?! (?:only|of|for)))"""
 PRAISE = phrases(
-    rf"""§(?:, [^,]{{1,60}},| \([^()]+\))? (?:{IS} {_PRAISE}|(?:best|correctly) \w+s\b|it is\b
-        |(?:fits|matches|stands|wins|works)\b(?! the wrong)|(?:remains|is left)\.|is it\.
+    rf"""§\)?(?:, [^,]{{1,60}},| \([^()]+\))? (?:{IS} {_PRAISE}|it is\b
+        |(?:best|correctly|accurately) \w+s\b|\w+s [^,.§¤]* best\.
+        |\w+s (?:(?:clos|near)est|(?:right|exactly|squarely) on)\b
+        |(?:fits|matches|stands|wins|works|achieves|accomplishes|satisfies)\b(?! the wrong| no)
+        |(?:remains|is left)\.|is it\.|[^¤]*\bthat(?:'s| is) my {_CHOICE}
         |should be (?:selected|chosen)|makes (?:the most |more )?sense|ist richtig|es correcta)
+    |(?:^|[,:] |\b(?:so|let's|let me) )(?:go(?:ing)? with|settl\w+ on|stick\w* with){FILL}§{END}
     |\bmak(?:es|ing) § {_PRAISE}|§ ?(?:是正确|正确|が正解|[가이] 정답)
     |\bthe (?!right |closest |final ){_BEST}(?: [^.:\n]{{1,80}}?)? {IS}{FILL}§{END}"""
 )
@@ -69,11 +78,13 @@ PRAISE = phrases(
 LABEL_PRAISE = phrases(
     rf"""(?:\b(?:it's|it is|c'est|es|leav(?:es|ing)(?: only| us with)?|i (?:think|believe|chose)
         |(?:should|must|has to|will|would) be|not ¤,? but|probably|likely|definitely
-        |(?:correspond\w*|points?) to|match(?:es|ing)?|suggests|which is|that's|that is|i\.e\.
-        |take|do|makes it|(?:{_BEST}|only) [^.:\n]{{0,80}}?{IS})|->|→|=>|而是)
+        |(?:correspond\w*|points?|vote goes|(?:clos|near)est) to|match(?:es|ing)?|suggests|which is
+        |that's|that is|i\.e\.
+        |take|use|do|makes it|confident (?:in|about|with)|action ?=
+        |(?:{_BEST}|only) [^.:\n]{{0,80}}?{IS})|->|→|=>|而是)
         {FILL}§(?:{END}| best)
-    |(?:^|[,:] |\b(?:so|let's) )(?:choose|select|pick|go(?:ing)? with){FILL}§{END}
-    |\b(?:should|must|needs? to|is to)(?: \w+){{1,6}} \(?§{END}
+    |(?:^|[,:] |\b(?:so|let's) )(?:choose|select|pick){FILL}§{END}
+    |\b(?:should|must|needs? to|is to|recommend|suggest)(?: \w+){{1,6}} \(?§{END}
     |(?:^|[,;] |\b(?:so|but) )only (?:\w+ )?§ |[✓✔✅☑] ?§
     |(?:[:;]|,(?= §(?:[.!]| then))|\.\.\.| -|所以|因此
         |\b(?:so|thus|therefore|hence|actually|ultimately|yes|wait),?)
@@ -86,7 +97,11 @@ ENTRY_PRAISE = phrases(
         (?:{_PRAISE}\b|yes\b|正确)(?! (?:answer|option|choice) (?:is|would|must|should)))
     (?![^.\n]*\b(?:but|if|only)\b)"""
 )
-ALONE = phrases(r"^(?:\d\. )?[^\w¤]*(?:the |an? |to the )?§(?:[^\w¤]|です|입니다)*\Z")
+ALONE = phrases(r"^(?:\d\. )?[^\w¤]*(?:the |an? |to the )?§(?:[^\w¤]|then|です|입니다)*\Z")
+# In "B, opening the drawer, is of no use" the comma ends no clause.
+APPOSITION = phrases(
+    r", (?!(?:because|since|as|if|so|it|the)\b)[^,.]+, (?:is|was|has|would|does|will|\w+n't)\b"
+)
 CONCLUSION = phrases(
     r"""\b(?:so|thus|therefore|hence|overall|consequently|ultimately|total|altogether
     |final(?:ly)?(?! frame| image| position| state)|after (?:\w+ing|careful|all)
@@ -102,9 +117,10 @@ DISOWNED = phrases(
         |the form|e\.g\.)\b
         (?:(?!\b(?:but|however|so)\b)[^;§]){{0,45}}§
     |\b(?:previous|last|prior|earlier|initial|original|wrong|incorrect|worst|tempting|another|one
-        |(?:second|next)[ -]best|first(?= answer| guess| choice| instinct))
+        |le(?:ast|ss)|(?:second|next)[ -]best|first(?= answer| guess| choice| instinct))
         [ ](?:\w+ )?(?:{_CHOICE}|action|move|step|instinct|one|possibility)s?
-        (?: \w+)??(?: {IS}| was| were|:){FILL}§"""
+        (?: \w+)??(?: {IS}| was| were|:){FILL}§
+    |\b(?:runner-up|alternative|distractor|eliminated|rejected)s?(?: {IS}|:){FILL}§"""
 )
 REJECTION = phrases(
     rf"""§(?: \([^()]+\))?(?:(?: {IS}| was| were|[:-]| -|[.:] (?:this|that|it)(?: is|'s))
@@ -126,34 +142,42 @@ CONDITION = phrases(
 )
 CIRCUMSTANCE = phrases(
     r"""^\W*(?:with|for|once|when|before|ignoring|seen|under
-    |(?:in|on|from) (?:an?|another|the other))\b[^,§]*,"""
+    |(?:in|on|from) (?:an?|another|the other|the opposite|the \w+'s))\b[^,§]*,"""
 )
 WOULD = phrases(r"(?:\bwould|'d)\b[^,;§]*§|§ would\b")
 ALTERNATIVE = phrases(
     rf"""§ (?:{IS} (?:equally|just as|also (?:correct|right|valid))|if\b|(?:works|fits) too)
     |\b(?:(?:may|might|could)(?: also| well)? be|otherwise|alternatively|(?:so|as) (?:is|does)
+        |(?:and|but) (?:maybe|possibly|perhaps)(?: also)?
         |if\b[^;§]*,(?: it's| it is| then)?){FILL}§{END}"""
 )
 # Where a sentence holds one of these, what it says in passing is not the answer.
 UNSETTLED = phrases(
-    r"""\b(?:let me|let's|to (?:determine|decide|answer)|either|might|may|could|maybe|perhaps|can be
+    rf"""\b(?:let me|let's|to (?:determine|decide|answer)|either|might|may|could|maybe|perhaps
+        |can be
         |already|earlier|previously|so far|at least|at most|another|more|also|tried|goal is
-        |task is|question|trap|distractor|problem|risk\w*|danger\w*|bad|poor|useless|pointless)\b
+        |task is|question|trap|distractor|problem|risk\w*|danger\w*|bad|poor|useless|pointless
+        |worst|least|f[au]rthest from|mistake|error)\b
     |§[^,;]* (?:and|or|plus|then|while) [^,;]*(?:¤|\d|\b(?:one|two|some|several|few|others?)\b)
     |\b(?:and|or|so is) §|¤[^,;]* (?:and|while) (?:(?!total|found)[^,;])*§|^is §
-    |\b(?!(?:the|next|first|best|correct|right|logical|optimal|safest|appropriate|likely|matching
-        |needed|required|recommended|obvious|natural|sensible|safe|good|only|my|final)\b)
-        \w+ (?:action|move|step|option|choice|one) is\b"""
+    |\b(?!(?:the|{SOUND})\b)\w+ (?:action|move|step|option|choice|one) is\b"""
 )
 # A count of one part of the picture is no total.
-PART = r"""(?<!to )\b(?:left|right|top|bottom|upper|lower|middle|cent(?:er|re)|row|column|half
-    |corner|quadrant|side|near|outer|inner)\b(?! to | panel| of the divider|-hand panel)"""
+PART = r"""(?<!to )(?<!by )\b(?:left|right|top|bottom|upper|lower|middle|cent(?:er|re)|row|column
+    |half
+    |corner|quadrant|side|near|outer|inner|above|below|largest|smallest|example)\b
+    (?! to | by | panel| of the divider|-hand panel)"""
 COUNT = rf"""(?:(?:^|\b(?:so|thus|therefore)\b)(?:(?!{PART})[^§])*
-        (?:\b(?:there {IS}|(?:i|we) (?:can )?(?:count|counted|find|found|get|see|make out)
-            |that makes|count(?: {IS}|:)|number of [^.:]{{1,80}}?(?: {IS}|:)|giv(?:es|ing)
-            |contains|encloses?|(?:divided|split) into|forms?)|[\d)¤] ?=)
+        (?:\b(?:there {IS}(?: only)?|(?:i|we|and)(?: can| \w+ly)?
+                [ ](?:count\w*|find|found|g[eo]t|have|see|make out|arrive at|end up with)
+            |(?:identif|spot|detect|observ)\w+|altogether|in all
+            |that makes|count(?: {IS}|:| comes to)|number of [^.:]{{1,80}}?(?: {IS}|:| =)
+            |giv(?:es|ing)
+            |leav(?:es|ing)|consists of|contains|encloses?
+            |(?:divid\w+|splits?|falls?)(?: the \w+| it)? into|forms?)|[\d)¤] ?=)
     |\btotal(?: \w+){{0,5}}?(?: of|s| {IS}|:| =| to))
-    {FILL}§(?![^,;:(]*{PART}| (?:that|which) (?!appear|occur|differ|match|are|have no))
+    {FILL}(?<! a )(?<! an )(?<! the )§
+    (?![^,;:(]*{PART}|, plus\b| (?:that|which) (?!appear|occur|differ|match|are|have no))
     |§ (?:in total|in all|total|altogether)"""
 
 CORRECTION = phrases(
@@ -166,7 +190,7 @@ CORRECTION = phrases(
 DOUBT = phrases(r"(?:[.!?\n] ?|hmm+,? |but |oh,? )wait\b|hold on|on second thought|actually,? ¤")
 REASSURANCE = phrases(r"\b(?:yes|confirm\w*|correct|still|holds|that's right)\b|\? no\b")
 UNFINISHED = phrases(r"\b(?:let me(?! know)|let's|i (?:still )?need|i'll|i will|next,|not yet)")
-TURN = phrases(r"\b(?:but|however|though|although)\b")
+TURN = phrases(r"\b(?:but|however)\b|\b(?:al)?though\b(?=[^.]*¤|\.)")
 REFUSAL = phrases(
     r"""\b(?:(?:cannot|can't|can not|unable to|not able to|impossible to|not possible to|hard to)
         (?: \w+ly| be)? (?:determin|tell|answer|decide|say|choose|see|view|identif|know|count)

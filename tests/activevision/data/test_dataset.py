@@ -50,6 +50,14 @@ def test_the_85_real_items_load(hub, tmp_path):
     assert invoke("activevision", "validate", "--hub").exit_code == 0
 
 
+@pytest.mark.parametrize("count", [3.0, "3.0"])
+def test_a_count_may_be_written_as_pandas_writes_it(tmp_path, count):
+    items = activevision_items()
+    items[1]["answer"] = count
+    write_activevision(tmp_path, items)
+    assert load("region_counting", data_dir=tmp_path)[1]["answer"] == "3"
+
+
 def test_without_the_hub_the_offline_options_are_named(hub):
     hub.is_down = True
     with pytest.raises(ConnectionError, match=r"seed=.*data_dir="):
@@ -60,6 +68,7 @@ def test_without_the_hub_the_offline_options_are_named(hub):
     ("change", "message"),
     [
         ({"answer": "many"}, r"REG-1 \(.*line 2\), field answer"),
+        ({"answer": 3.5}, "field answer: .* not of the type integer"),
         ({"file_name": "../../x.png"}, "field file_name: .* leaves its folder"),
         ({"file_name": "absent.png"}, "field file_name: .* has no file data/absent.png"),
         ({"task": "regions"}, "line 2, field task: Unknown task 'regions'"),

@@ -3,6 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentvqa.scoring.points import read_point
+from tests.support.cases import cases, reading_of
+
+
+@pytest.mark.parametrize("case", cases("points"), ids=lambda case: case["id"])
+def test_a_labelled_reply_is_read_as_labelled(case):
+    point = read_point(case["reply"])
+    assert (point and list(point)) == reading_of(case)
 
 
 @pytest.mark.parametrize(
