@@ -2,16 +2,20 @@
 
 import hashlib
 import heapq
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TypeVar
 
+from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet, Part, loaders
+from vqa_harness.core.limits import MAX_RUN_ITEMS
 
 R = TypeVar("R")
 
 # Parts are read in the order of their rows, so about this many are held to be asked in another.
 ROWS_HELD = 64
+# Generated items are independent draws, so a sample of a huge set may come from its start.
+GENERATED_POOL = 100_000
 
 # Each part that was opened, with the rising indices of the items chosen from it.
 Chosen = dict[str, tuple[Part[R], Sequence[int]]]
@@ -25,17 +29,29 @@ def sample(items: ItemSet[R], limit: int | None, seed: int) -> Chosen[R]:
     """
     if limit is None:
         parts = {name: items.part(name) for name in items.groups}
+        check_count(parts.values())
         return {name: (part, range(len(part.ids))) for name, part in parts.items()}
     turns = _turns(items.groups, seed)
     parts = {name: items.part(name) for name in sorted(turns, key=turns.__getitem__)[:limit]}
+    if limit > MAX_RUN_ITEMS:
+        check_count(parts.values())
+    pool = max(limit, GENERATED_POOL) if items.origin == "generated" else None
     queue = []
     for name, part in parts.items():
-        drawn = heapq.nsmallest(limit, ((_lot(seed, id), i) for i, id in enumerate(part.ids)))
+        lots = ((_lot(seed, id), i) for i, id in enumerate(islice(part.ids, pool)))
+        drawn = heapq.nsmallest(limit, lots)
         queue += [(k / len(part.ids), turns[name], name, i) for k, (_, i) in enumerate(drawn)]
     chosen: dict[str, list[int]] = {name: [] for name in items.groups}
     for *_, name, index in sorted(queue)[:limit]:
         chosen[name].append(index)
     return {name: (parts[name], sorted(indices)) for name, indices in chosen.items() if indices}
+
+
+def check_count(parts: Iterable[Part[R]]) -> None:
+    if (total := sum(len(part.ids) for part in parts)) > MAX_RUN_ITEMS:
+        raise InputError(
+            f"That is {total:,} items, and a run holds at most {MAX_RUN_ITEMS:,}. Choose fewer."
+        )
 
 
 def in_fair_order(

@@ -112,3 +112,13 @@ def test_endless_reasoning_is_stored_without_its_middle(copy, out):
 def test_a_count_above_its_limit_is_refused_at_once(copy, out, option):
     done = invoke("agentvqa", "run", "--data-dir", copy, "--model=openai:m", "--dry-run", option)
     assert (done.exit_code, option[2:].partition("=")[0] in done.stderr) == (2, True)
+
+
+def test_a_huge_set_is_sampled_but_never_run_whole(out):
+    huge = ("region_counting", "--seed=1", "--per-task=1000000000", "--style=scaffold")
+    options = (*huge, "--difficulty=1", "--out", out)
+    for command in (("run", "--model=baseline:random"), ("serve",)):
+        done = invoke("activevision", *command, *options)
+        assert (done.exit_code, "at most 1,000,000" in done.stderr) == (2, True)
+    done = invoke("activevision", "run", "--model=baseline:random", *options, "--limit=1")
+    assert (done.exit_code, len(lines_of(out / "replies.jsonl"))) == (0, 1)

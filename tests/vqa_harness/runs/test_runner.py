@@ -202,7 +202,9 @@ def test_a_full_disk_stops_the_run_and_it_resumes(copy, out, monkeypatch):
     assert sorted(model.asked) == sorted([*range(12), model.asked[4]])
 
 
-@pytest.mark.parametrize(("how", "asked_twice"), [(signal.SIGINT, 0), (signal.SIGKILL, 2)])
+@pytest.mark.parametrize(
+    ("how", "asked_twice"), [(signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGKILL, 2)]
+)
 def test_a_signal_loses_no_reply_that_arrived(copy, out, how, asked_twice):
     held, release = threading.Semaphore(0), threading.Event()
 

@@ -14,6 +14,7 @@ from vqa_harness.core.errors import InputError, some
 from vqa_harness.core.item import Item
 from vqa_harness.core.itemset import BadRows, ItemSet, Part, config_name, loaders
 from vqa_harness.core.options import declared, parse
+from vqa_harness.data.sampling import check_count
 from vqa_harness.models.base import ModelSettings
 from vqa_harness.replies import READERS_VERSION
 from vqa_harness.runs.default_folders import default_folder
@@ -151,6 +152,7 @@ def _items_of(
     """The sources or tasks that the ids choose."""
     items = benchmark.dataset.open(config, **selection)
     parts = {name: items.part(name) for name in items.groups}
+    check_count(parts.values())
     found = {name: replies.keys() & set(part.ids) for name, part in parts.items()}
     known = set().union(*found.values())
     if unknown := [item_id for item_id in replies if item_id not in known]:

@@ -150,6 +150,14 @@ def test_each_person_has_an_order_and_a_folder_of_their_own(choices, tmp_path):
         pass
 
 
+def test_a_larger_limit_goes_on_in_the_same_default_folder(choices, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for limit, new in ((2, 2), (3, 1), (None, 2)):
+        with choices(limit=limit, out=None) as page:
+            assert len(sit(page)[0]) == new
+    assert len(list((tmp_path / "runs").iterdir())) == 1
+
+
 def test_a_limit_takes_the_items_of_a_run_with_that_limit(choices, release, tmp_path):
     with choices(limit=2) as page:
         sit(page)
