@@ -27,3 +27,20 @@ def hub(tmp_path, monkeypatch):
 
     with stand_in_hub(tmp_path / "hf-home", monkeypatch) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def shared_chromium():
+    from agentvqa.curation.collect.tabs import chromium
+
+    with chromium(None) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(shared_chromium):
+    """A page with a browser profile of its own."""
+    from tests.support.pages import page_in
+
+    with page_in(shared_chromium) as opened:
+        yield opened

@@ -82,16 +82,8 @@ def running(*arguments, port=0, end=signal.SIGTERM):
 
 
 @contextmanager
-def browser_page(**options):
-    """A page in Chromium. A script error, or a breach of the page's policy, fails the test."""
-    from agentvqa.curation.collect.tabs import chromium
-
-    with chromium(None) as browser, page_in(browser, **options) as page:
-        yield page
-
-
-@contextmanager
 def page_in(browser, width=1366, **options):
+    """A script error, or a breach of the page's policy, fails the test."""
     errors = []
     with browser.new_context(viewport={"width": width, "height": 800}, **options) as context:
         page = context.new_page()
@@ -123,6 +115,18 @@ def slow_double_click(page, name, between):
         page.mouse.down(click_count=count)
         page.mouse.up(click_count=count)
         page.get_by_text(between).first.wait_for()
+
+
+def strike_twice(page, key):
+    """The second stroke comes when the server has answered the first, before the next picture."""
+    held = []
+    page.route("**/media/*", lambda route: held.append(route))
+    page.keyboard.press(key)
+    while not held:
+        page.wait_for_timeout(20)
+    page.keyboard.press(key)
+    held[0].continue_()
+    page.unroute("**/media/*")
 
 
 def requests_of(page, name):
