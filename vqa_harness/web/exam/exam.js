@@ -195,6 +195,7 @@ function results() {
 
 setInterval(tick, TICK_MS);
 document.addEventListener("visibilitychange", tick);
+draw(el("p.soft.waiting", {}, "Preparing the first item. A large generated picture can take a minute."), []);
 call("state", {}, (first) => {
   watchServer((isUp) => {
     isServed = isUp;

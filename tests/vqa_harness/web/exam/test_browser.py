@@ -138,7 +138,7 @@ def exam(items, out, name="first", port=0):
     benchmark, examiner, config, selection = items
     with (
         open_exam_run(benchmark, config, selection, name=name, out=out) as run,
-        Exam(run, examiner, False).site() as site,
+        Exam(run, examiner).site() as site,
         serving(site, port) as address,
     ):
         yield address
@@ -204,6 +204,7 @@ def test_a_tab_stays_out_of_another_person_s_sitting_and_its_clock_waits(page, t
         assert page.title() == "AgentVQA: first"
     assert sent[0]["milliseconds"] == sent[1]["milliseconds"]
     with exam(items, tmp_path / "first", port=port):
+        page.locator("#notice").wait_for(state="hidden")
         press(page, "Enter", then="0 of 1 right")
     assert (readings(tmp_path / "first"), readings(tmp_path / "second")) == (["C"], [])
 
