@@ -26,7 +26,7 @@ _DENIAL = re.compile(r"(?:\bnot|n't|\bnever|instead of|rather than)(?: \w+)? `?\
 _GUI_LIBRARY = re.compile(r"(?:pyautogui|computer|mobile)\.(?!screenshot|size|position)")
 _OTHER_VERB = re.compile(
     r"\b(?:(?:right|double|triple|middle|long)[ _-]?(?:click|tap|press)|drag|swipe|hover)"
-    r"""|\baction["']: ?["'](?!(?:left_)?click|tap)""",
+    r"""|\baction["']: ?["'](?!(?:left_)?click|tap)|["'](?:to|duration)["']:""",
     re.I,
 )
 _BOX = re.compile(PLACE)

@@ -13,7 +13,7 @@ from agentvqa.scoring.actions.action import (
     swipe,
 )
 from agentvqa.scoring.actions.calls import Call, Value, parse
-from agentvqa.scoring.actions.vocabulary import key_combination, meaning_of
+from agentvqa.scoring.actions.vocabulary import MODIFIERS, key_combination, meaning_of
 from vqa_harness.core.views import Point
 
 NUMBER = r"[-+]?(?:[0-9]{1,9}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?![0-9])"
@@ -33,16 +33,19 @@ _ENDS = (
     "coordinate2",
 )
 _AXES = ("{}", "start_{}", "{}1", "end_{}", "{}2", "destination_{}")
-_TEXTS = ("text", "content", "message", "value")
+_TEXTS = ("text", "content", "message", "value", "input_text")
 _GIVES_UP = re.compile(r"fail(?:ed|ure)?|infeasible|impossible", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Prelude:
-    """A call that only prepares the next: a move of the pointer, or text put on the clipboard."""
+    """A call that is only part of an action: a move of the pointer, text put on the clipboard, a
+    `key` that goes down or up, or with none of these a button that is let go.
+    """
 
     point: Point | None = None
     text: str = ""
+    key: str = ""
 
 
 def named_call(call: Call) -> Call:
@@ -94,16 +97,25 @@ def interpret(call: Call, y_first: bool) -> Action | Prelude | None:
             return Prelude(point)
         case "copy" if texts := _texts(call, *_TEXTS):
             return Prelude(text=texts[0])
+        case "hold" if key := key_combination(_named(call, "key") or _strings(call.positional)):
+            return Prelude(key=key)
+        case "release":
+            return Prelude()
     return None
 
 
 def combine(parts: Sequence[Action | Prelude | None]) -> Action | None:
     """The one action that calls in a row make, if it is one. Pauses and repeats do not count."""
+    parts = [part for part in parts if part != Action("wait")] or parts
+    if any(isinstance(part, Prelude) and part.key for part in parts):
+        return _held_together(parts)
     actions: list[Action] = []
     prelude = None
-    for part in [part for part in parts if part != Action("wait")] or parts:
+    for part in parts:
         if part is None:
             return None
+        if part == Prelude() and actions and actions[-1].verb == "drag":
+            continue
         if isinstance(part, Prelude):
             prelude = part
             continue
@@ -123,7 +135,21 @@ def combine(parts: Sequence[Action | Prelude | None]) -> Action | None:
     return None if actions[0].verb in CLICKS and not actions[0].point else actions[0]
 
 
+def _held_together(parts: Sequence[Action | Prelude | None]) -> Action | None:
+    """Keys that go down and up around one other key."""
+    keys = [
+        part.key if isinstance(part, Prelude) else part.text if part and part.verb == "key" else ""
+        for part in parts
+    ]
+    is_one = all(keys) and len(set(keys) - set(MODIFIERS)) == 1
+    is_let_go = len(parts) > 1 and isinstance(parts[-1], Prelude)
+    return Action("key", text=key_combination(keys)) if is_one and is_let_go else None
+
+
 def _click(action: Action, call: Call) -> Action | None:
+    held = key_combination(_named(call, "keys", "key", "modifiers", "text")).split("+")
+    if set(held) <= set(MODIFIERS):  # A shift-click is no click.
+        return None
     button = next(iter(_texts(call, "button")), "left").lower()
     is_pyautogui = len(call.positional) > 2 and call.name.startswith("pyautogui.")
     counts = _numbers(call.positional[2]) if is_pyautogui and action.verb == "click" else []
@@ -138,9 +164,7 @@ def _click(action: Action, call: Call) -> Action | None:
 
 def _scroll(call: Call, meaning: str, places: Sequence[Point], y_first: bool) -> Action | None:
     point = places[0] if places else None
-    words = [
-        word.strip().lower() for word in _texts(call, "direction", "scroll_direction", "value")
-    ]
+    words = [w.strip().lower() for w in _texts(call, "direction", "scroll_direction", *_TEXTS)]
     if direction := next((word for word in words if word in OPPOSITE), ""):
         direction = OPPOSITE[direction] if meaning == "swipe" else direction
     elif len(places) == 2:
@@ -158,7 +182,10 @@ def _scroll(call: Call, meaning: str, places: Sequence[Point], y_first: bool) ->
 
 
 def _key(call: Call, point: Point | None) -> Action | None:
-    keys = key_combination(_texts(call, "keys", "key", "hotkey", "button", *_TEXTS))
+    written = _texts(call, "keys", "key", "hotkey", "button", *_TEXTS)
+    if call.name == "pyautogui.press" and len(set(written)) > 1:  # One after another.
+        return None
+    keys = key_combination(written)
     is_button = "button" in call.named
     if keys in ("back", "browserback"):
         return Action("back")
@@ -206,7 +233,8 @@ def _points(value: Value, y_first: bool) -> list[Point]:
     if isinstance(value, dict):
         return _by_axis(value, y_first)
     numbers = _numbers(value)
-    return [_centre(numbers)] if len(numbers) in (2, 4) else []
+    # Some models must always give a point, and write [-100, -100] for none.
+    return [_centre(numbers)] if len(numbers) in (2, 4) and max(numbers) >= 0 else []
 
 
 def _centre(numbers: Sequence[float]) -> Point:

@@ -18,7 +18,7 @@ _CLAUSE = (
     r"(?:^|[;.!]\s|(?:action|answer)\W{0,2}:|\b(?:then|and|or|i|will|would|should|must|need to"
     r"|let's|let me|now|next|first|so|is to),?\s|'ll\s)[\s*`>-]{0,6}(?:\d\.\s)?"
 )
-_ALONE = r"(?=[.!*` ]{0,4}(?:$|;| (?:and|or|then)\b))"
+_ALONE = r"(?=[.!*` ]{0,4}(?:$|;|\([a-z]{2}| (?:and|or|then)\b))"
 _FORMS = [
     re.compile(_CLAUSE + form, re.IGNORECASE | re.MULTILINE)
     for form in (
@@ -31,7 +31,7 @@ _FORMS = [
         rf"""(?P<name>type|input)(?: in| text)?:? (?:"(?P<escaped>(?:\\.|[^"\\])+)"{_AT}"""
         r"""|(?P<quoted>'[^\n]+?'(?!\w)|“[^\n”]+”|\[[^\n]+\]$))""",
         r"(?P<name>type)(?:: ?| (?=[^\n]*\Z)(?<=\Atype ))(?P<text>[^\s\"'“\[][^\n]*)",
-        rf"(?P<name>key|hotkey)(?:: ?| )(?P<key>[^\s+]+(?: ?\+ ?\S+?)*|\+){_ALONE}",
+        rf"(?P<name>key|hotkey)(?:: ?| )(?P<key>(?:page )?[^\s+]+(?: ?\+ ?\S+?)*|\+){_ALONE}",
         rf"(?P<name>press|hit)(?: the)?:? [\"'\[]?(?P<key>(?:{_KEY})(?: ?[+-] ?\w+)*)\b",
         r"(?P<name>(?:go|press|navigate)(?: the)?[ _](?:back|home|enter))\b",
         rf"(?P<name>back|home|wait|done|finished|complete|stop|impossible|fail|enter){_ALONE}",

@@ -13,12 +13,12 @@ _NAMES = {
     "long_press": "longpress longclick longtap pressandhold",
     "drag": "drag dragto leftclickdrag draganddrop",
     "scroll": "scroll vscroll scrollat scrolldocument",
-    "type": "type write typewrite typing typetext typetextat input inputtext fill",
-    "key": "key press hotkey keypress presskey keycombination systembutton",
+    "type": "type write typewrite typing typetext typetextat input inputtext fill keyboardtype",
+    "key": "key press hotkey keypress presskey keycombination systembutton keyboardpress",
     "back": "back goback pressback navigateback",
     "home": "home gohome presshome navigatehome",
-    "wait": "wait sleep wait5seconds",
-    "done": "done finish finished terminate complete completed stop status taskcomplete",
+    "wait": "wait sleep wait5seconds noop",
+    "done": "done finish finished terminate complete completed stop end status taskcomplete",
     "impossible": "impossible fail infeasible",
     "enter": "enter pressenter keyboardenter",
     "hscroll": "hscroll",
@@ -26,8 +26,10 @@ _NAMES = {
     "move": "move moveto mousemove hover hoverat",
     "copy": "copy",
     "tool": "do computer computeruse mobileuse",
-    "other": "tripleclick middleclick mousedown mouseup leftmousedown leftmouseup keydown keyup "
-    "holdkey dragrel moverel openapp",
+    "hold": "keydown keyup",
+    "release": "mouseup leftmouseup",
+    "other": "tripleclick middleclick mousedown leftmousedown holdkey dragrel moverel openapp "
+    "wheel zoom",
 }
 _MEANINGS = {name: meaning for meaning, names in _NAMES.items() for name in names.split()}
 _KEYS = {
@@ -53,6 +55,8 @@ NAMED_KEYS = {*_KEYS, *_KEY_NAMES, "tab", "backspace", "end", "insert"} | {
 @lru_cache(maxsize=256)
 def meaning_of(name: str) -> str | None:
     """Of a name such as `pyautogui.doubleClick` or `Long Press`."""
+    if name in ("pyautogui.drag", "pyautogui.move"):  # Their numbers are offsets, not places.
+        return "other"
     return _MEANINGS.get(re.sub(r"[\s_-]", "", name.rpartition(".")[2].lower()))
 
 

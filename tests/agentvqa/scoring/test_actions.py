@@ -133,6 +133,18 @@ FORMS = {
         "PRESS_ENTER",
     ],
     Action("key", text="home"): ["pyautogui.press('home')", "key home"],
+    Action("key", text="alt+f4"): [
+        "pyautogui.keyDown('alt'); pyautogui.press('f4'); pyautogui.keyUp('alt')",
+        "keyDown('alt')\nkeyDown('f4')\nkeyUp('f4')\nkeyUp('alt')",
+        "keyboard_press('Alt+F4')",
+    ],
+    Action("key", text="pageup"): ["key page up"],
+    Action("drag", (5, 6), end=(7, 8)): [
+        "pyautogui.moveTo(5, 6); pyautogui.dragTo(7, 8, duration=1.); pyautogui.mouseUp(); "
+    ],
+    Action("type", text="tents"): [
+        "[{'action': 'type', 'point': [-100, -100], 'input_text': 'tents'}]"
+    ],
     Action("back"): [
         "press_back()",
         "mobile.back()",
@@ -143,6 +155,7 @@ FORMS = {
     Action("wait"): ["WAIT", "wait()", "time.sleep(5)", '{"action": "wait", "time": 2}'],
     Action("done"): [
         "```DONE```",
+        "done (the goal is reached)",
         "computer.terminate(status='success')",
         "finished(content='I did click(1, 2).')",
     ],
@@ -182,6 +195,15 @@ def test_an_action_is_read_in_the_forms_that_models_write(reply, action):
         "pyautogui.click(*find((1, 2)))",
         "pyautogui.write(name)",
         "pyautogui.scroll(0)",
+        "pyautogui.moveTo(1, 2)\npyautogui.drag(100, 0)",
+        "pyautogui.move(1, 2)\npyautogui.click()",
+        "pyautogui.press(['tab', 'enter'])",
+        "pyautogui.keyDown('a')",
+        "pyautogui.mouseUp()",
+        '{"action": "left_click", "coordinate": [1, 2], "text": "shift"}',
+        '{"type": "click", "x": 1, "y": 2, "keys": ["CTRL"]}',
+        '{"POINT": [1, 2], "to": "up"}',
+        "page.mouse.wheel(0, 300)",
         "pyautogui.click(612, 34",
         '{"action": "scroll", "coordinate": [1, 2], "dir',
         "<think>click(1, 2)",

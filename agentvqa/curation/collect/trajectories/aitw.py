@@ -40,6 +40,8 @@ MAX_TAP_TRAVEL = 0.04
 SAME_TAP_DISTANCE = 0.14
 BOX_ENLARGEMENT = 2.4
 
+NAVIGATION_BAR_TOP = 0.92
+
 
 def read(path: Path) -> Iterator[Trajectory]:
     return files.read_records(files.log_files(path, "*.json"), _trajectories)
@@ -64,6 +66,8 @@ def _step(folders: Sequence[Path], entry: Any) -> LoggedStep:
         boxes = _boxes(_list(entry.get("ui_positions") or []), pictures.size_of(picture()))
     except MISSHAPEN as error:
         return replace(step, fault=reason(error))
+    if action.verb in ("back", "home"):  # A tap on the navigation bar may do the same.
+        boxes = [box for box in boxes if box[1] < NAVIGATION_BAR_TOP]
     if action.verb != "click" or not (tap := action.point):
         return replace(step, elements=boxes)
     under = [b for b in boxes if _holds(b, tap)] or [

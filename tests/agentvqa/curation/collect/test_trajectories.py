@@ -1,12 +1,20 @@
 import json
+import re
+import subprocess
+import sys
+import time
 
 import pytest
 
+import agentvqa
+from tests.support.pages import browser_page
+from tests.support.published import published_path
 from tests.support.trajectories import (
     GOAL,
     agentnet,
     collect,
     episodes,
+    released,
     screen,
     skipped,
     trace,
@@ -276,3 +284,65 @@ def test_a_playwright_step_gets_the_last_frame_before_its_input_at_that_frames_s
     assert rows[0]["target"]["box"] == [20, 30, 80, 54]
     assert [n for n, why in skipped(work, "playwright").items() if "no frame" in why] == [1, 5]
     assert "secret" not in json.dumps(rows)
+
+
+def score_of(release, replies, **options):
+    """Of a player that gives these replies in turn."""
+
+    def player(request):
+        return replies[len(re.findall(r"^Step \d", request.text, re.MULTILINE))]
+
+    out = release.with_name(f"run{len(list(release.parent.glob('run*')))}")
+    summary = agentvqa.run("all", player, out, data_dir=release, answer_mode="action", **options)
+    return summary["score"], summary["n"]
+
+
+def test_the_real_agentnetbench_sample_is_replayed_from_its_own_code(work):
+    folder = published_path("trajectories/agentnetbench")
+    [log] = folder.glob("*.json")
+    collect(work, folder, "agentnetbench")
+    codes = [step["action"] for step in json.loads(log.read_bytes())["steps"]]
+    assert score_of(released(work), codes) == (1, 7)
+
+
+def test_the_real_aitw_sample_is_replayed(work):
+    collect(work, published_path("trajectories/aitw"), "aitw", "--radius", 20)
+    replies = "press_home()", "swipe up", "tap(0.607, 0.498)", "finished()"
+    assert score_of(released(work), replies) == (1, 4)
+
+
+@pytest.mark.slow
+def test_a_trace_that_playwright_records_becomes_a_release(tmp_path, work):
+    with browser_page(width=800) as page:
+        page.context.tracing.start(screenshots=True, snapshots=True, screen_snapshots=True)
+        page.set_content(
+            "<style>* {position: absolute; margin: 0; width: 100px; height: 40px}</style>"
+            '<input style="left: 50px; top: 50px"><a href="#" style="left: 50px; top: 300px">Help'
+            '</a><button style="left: 300px; top: 50px">Search</button>'
+        )
+        page.click("input")
+        page.fill("input", "whales")
+        page.click("button", button="right")
+        page.keyboard.press("Escape")
+        page.context.tracing.stop(path=tmp_path / "trace.zip")
+    collect(work, tmp_path / "trace.zip", "playwright", "--goal", GOAL)
+    release = released(work)
+    replies = "click(55, 55)", "type('whales')", "rightClick(395, 85)", "press('esc')"
+    assert score_of(release, replies, coordinates="source") == (1, 4)
+    always = ["rightClick(55, 55)"] * 2 + ["rightClick(395, 85)"] * 2
+    assert score_of(release, always, coordinates="source") == (0.25, 4)
+
+
+@pytest.mark.slow
+def test_a_killed_import_resumes(tmp_path, work):
+    log = agentnet(tmp_path, *[[CLICK, "WAIT", "DONE"]] * 50)
+    command = [sys.executable, "-m", "agentvqa", "build", "collect", "trajectories", work, log]
+    path = work / "episodes" / "agentnet.jsonl"
+    with subprocess.Popen([*command, "--format", "agentnet", "--radius", "9"]) as process:
+        while process.poll() is None and not (path.exists() and path.stat().st_size):
+            time.sleep(0.01)
+        process.kill()
+    for folder in (work, tmp_path / "whole"):
+        collect(folder, log, "agentnet", "--radius", 9)
+    assert path.read_bytes() == (tmp_path / "whole" / "episodes" / path.name).read_bytes()
+    assert len(path.read_bytes().splitlines()) == 150
