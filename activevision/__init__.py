@@ -8,6 +8,7 @@ from vqa_harness.system.lazy import exports
 from vqa_harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from activevision import tools
     from activevision.api import build_request, load_dataset, run
     from activevision.generation import generate
     from activevision.scoring.answers import extract_answer
@@ -20,6 +21,7 @@ __all__ = [
     "generate",
     "load_dataset",
     "run",
+    "tools",
 ]
 
 __getattr__, __dir__ = exports(
@@ -29,5 +31,6 @@ __getattr__, __dir__ = exports(
     generate="activevision.generation",
     load_dataset="activevision.api",
     run="activevision.api",
+    tools="activevision.tools",
 )
 autoload.install()

@@ -7,6 +7,7 @@ from vqa_harness.system.lazy import exports
 from vqa_harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from agentvqa import tools
     from agentvqa.api import build_request, load_dataset, run
     from agentvqa.scoring.actions import extract_action
     from agentvqa.scoring.letters import extract_letter
@@ -20,6 +21,7 @@ __all__ = [
     "load_dataset",
     "run",
     "sample_frames",
+    "tools",
 ]
 
 __getattr__, __dir__ = exports(
@@ -30,5 +32,6 @@ __getattr__, __dir__ = exports(
     load_dataset="agentvqa.api",
     run="agentvqa.api",
     sample_frames="vqa_harness.media.frames",
+    tools="agentvqa.tools",
 )
 autoload.install()

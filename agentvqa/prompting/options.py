@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from vqa_harness.core.benchmark import PromptOptions
 from vqa_harness.core.limits import MAX_FRAMES
 from vqa_harness.core.options import one_of, option, whole
-from vqa_harness.core.views import VIEWS_HELP
 
 DEFAULT_FRAMES = 32
 
 
 @dataclass(frozen=True)
 class AgentVQAOptions(PromptOptions):
-    coordinates: str | None = option(None, f"{VIEWS_HELP}  [default: by the model's name]", "VIEW")
     frames: int | None = option(
         None,
         f"Frames of a video. A list sweeps.  [default: {DEFAULT_FRAMES}]",

@@ -8,6 +8,7 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import TypeVar
 
+import numpy as np
 from PIL import Image
 
 from agentvqa.data.records import Record
@@ -22,7 +23,8 @@ from agentvqa.prompting.template import (
     media_note,
     view_of,
 )
-from vqa_harness.core.benchmark import ItemRequests, Prepared, Variant
+from vqa_harness import tools
+from vqa_harness.core.benchmark import ItemRequests, Originals, Prepared, Variant
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.core.itemset import ItemSet
@@ -123,7 +125,11 @@ def prepare(
     if record.video and (seeing or record.video.is_local):
         with record.reading("video"):
             file = record.video.fetch()
-            counts = {_frames(v.options) for v in seeing if not _goes_whole(file, v)}
+            counts = {
+                _frames(v.options)
+                for v in seeing
+                if v.options.has_tools or not _goes_whole(file, v)
+            }
             counts = counts or ({OVERVIEW_FRAMES} if overview else set())
             record = replace(record, size=record.size or video_size(file))
             media = _Media((), file, sample_frame_sets(file, counts) if counts else {})
@@ -167,7 +173,30 @@ def _requests(record: Record, media: _Media, variant: Variant[AgentVQAOptions]) 
         _wording(options).text, record, item.options or record.options, view, item.sent_size, note
     )
     requests = (replace(carrier, text=text(steps), system=options.system) for steps in rotations)
-    return ItemRequests(item, tuple(requests), as_frames)
+    if not (options.image and options.has_tools):
+        return ItemRequests(item, tuple(requests), as_frames)
+    originals = _originals(record, media, _frames(options), view, shrunk)
+    if item.target and len(originals.images) == 1:
+        item = item.with_evidence(np.argwhere(item.target.mask().T) + item.target.box[:2] + 0.5)
+    return ItemRequests(item, tuple(requests), as_frames, originals)
+
+
+def _originals(
+    record: Record, media: _Media, count: int, view: View, shrunk: Size | None
+) -> Originals:
+    """The pictures that the request holds. They are decoded anew, since many items may wait."""
+    if video := media.video:
+        sizes = [each.image.size for each in media.frames[count]]
+        loaders = [partial(tools.frame, video, each.time) for each in media.frames[count]]
+    else:
+        numbers = range(len(media.stills))
+        shown = _spread(numbers, count) if record.frame_times else numbers
+        sizes = [media.stills[number].size for number in shown]
+        loaders = [partial(lambda n: record.decode_images()[n], number) for number in shown]
+    if view != record.view or video:
+        sizes = [view.image_size(size) for size in sizes]
+    across, down = np.divide(shrunk or sizes[0], sizes[0]).tolist()
+    return Originals(loaders, [(round(w * across), round(h * down)) for w, h in sizes], video)
 
 
 def _with_images(

@@ -12,13 +12,29 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from PIL import Image
 
-from vqa_harness.core.errors import InputError
+from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.core.item import Item, Verdict
 from vqa_harness.core.itemset import ItemSet
-from vqa_harness.core.limits import MAX_REPEATS
+from vqa_harness.core.limits import MAX_REPEATS, MAX_TOOL_CALLS
 from vqa_harness.core.options import option, text, whole
 from vqa_harness.core.request import MediaLimits, Request
-from vqa_harness.core.views import View
+from vqa_harness.core.views import VIEWS_HELP, Size, View
+
+TOOLS = ("zoom", "mark", "line", "compare", "frame")
+DEFAULT_TOOL_CALLS = 16
+
+
+def tool_names(tools: str) -> list[str]:
+    """From "none", "all", or names joined by "+"."""
+    names = {"none": (), "all": TOOLS}.get(tools, tools.split("+"))
+    for name in set(names) - set(TOOLS):
+        raise unknown_name("tool", name, ("none", "all", *TOOLS))
+    return [name for name in TOOLS if name in names]
+
+
+def _tools(name: str, value: object) -> str:
+    names = tool_names(text(name, value).lower())
+    return "all" if len(names) == len(TOOLS) else "+".join(names) or "none"
 
 
 def _system_prompt(name: str, value: object) -> str:
@@ -40,7 +56,27 @@ class PromptOptions:
     )
     image: bool = option(True, "Send the text alone.")
     repeats: int = option(1, "Ask each item this many times.", "N", whole(1, MAX_REPEATS))
+    coordinates: str | None = option(None, f"{VIEWS_HELP}  [default: by the model's name]", "VIEW")
+    tools: str = option(
+        "none",
+        "Let the model look again: zoom, all, or some, as zoom+mark. A list sweeps.",
+        "TOOLS",
+        _tools,
+        sweeps=True,
+    )
+    max_tool_calls: int | None = option(
+        None,
+        f"Tool calls for each item. A list sweeps.  [default: {DEFAULT_TOOL_CALLS}]",
+        "N",
+        whole(1, MAX_TOOL_CALLS),
+        sweeps=True,
+        needs="tools",
+    )
     prompt_version: int | None = None
+
+    @property
+    def has_tools(self) -> bool:
+        return self.tools != "none"
 
 
 R = TypeVar("R")
@@ -56,15 +92,26 @@ class Variant(Generic[P]):
 
 
 @dataclass(frozen=True)
+class Originals:
+    """An item's media at full size, for the tools. The model got the images at `sent_sizes`."""
+
+    images: Sequence[Callable[[], Image.Image]]
+    sent_sizes: Sequence[Size]
+    video: Path | None = None
+
+
+@dataclass(frozen=True)
 class ItemRequests:
     """An item as one variant asks it, with a request for each rotation of its options.
 
     Where those hold a whole video, `as_frames` makes the same requests with frames instead.
+    `originals` are given where the variant has tools.
     """
 
     item: Item
     requests: tuple[Request, ...]
     as_frames: "Callable[[], ItemRequests] | None" = None
+    originals: Originals | None = None
 
 
 @dataclass(frozen=True)

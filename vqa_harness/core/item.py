@@ -8,6 +8,7 @@ from typing import Any, Self
 from vqa_harness.core.target import Target
 
 ORIGINS = ("published", "demo", "generated", "custom")
+EVIDENCE_POINTS = 64
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Item:
     fixed_order: bool = False
     illegible: bool = False
     details: Mapping[str, Any] | None = None
+    # Where the answer is to be seen: points in shares of the width and height. Only with tools.
+    evidence: tuple[tuple[float, float], ...] = ()
 
     def rotated(self, steps: int) -> Self:
         """The item with its first `steps` options moved to the end."""
@@ -58,10 +61,18 @@ class Item:
             answer=ascii_uppercase[position],
         )
 
+    def with_evidence(self, places: Any) -> Self:
+        """With an even sample of these points, which are in source pixels."""
+        width, height = self.width or 1, self.height or 1
+        count = min(len(places), EVIDENCE_POINTS)
+        sample = (places[n * len(places) // count] for n in range(count))
+        shares = ((round(float(x) / width, 4), round(float(y) / height, 4)) for x, y in sample)
+        return replace(self, evidence=tuple(shares))
+
     def to_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        for name in ("cluster", "details"):
-            if values[name] is None:
+        for name in ("cluster", "details", "evidence"):
+            if not values[name]:
                 del values[name]
         return values | {"target": self.target and self.target.to_json()}
 
@@ -70,6 +81,7 @@ class Item:
         typed: dict[str, Any] = {
             "options": tuple(values["options"]),
             "points": tuple(tuple((x, y) for x, y in option) for option in values["points"]),
+            "evidence": tuple((x, y) for x, y in values.get("evidence", ())),
             "target": values["target"] and Target.from_json(values["target"]),
             "sent_size": values["sent_size"] and tuple(values["sent_size"]),
         }

@@ -19,13 +19,17 @@ Parser = Callable[[str, Any], Any]
 
 @dataclass(frozen=True)
 class Option:
-    """An option whose default is a bool is a flag. One that `sweeps` may be given a list."""
+    """An option whose default is a bool is a flag. One that `sweeps` may be given a list.
+
+    One that `needs` another applies only where that other is not at its default.
+    """
 
     default: Any
     help: str
     parse: Parser
     metavar: str | None
     sweeps: bool
+    needs: str | None
 
 
 def text(name: str, value: object) -> str:
@@ -72,11 +76,18 @@ def one_of(*choices: str) -> Parser:
 
 
 def option(
-    default: Any, help: str, metavar: str | None = None, parse: Parser = text, sweeps: bool = False
+    default: Any,
+    help: str,
+    metavar: str | None = None,
+    parse: Parser = text,
+    sweeps: bool = False,
+    needs: str | None = None,
 ) -> Any:
     """A dataclass field that users can set."""
-    parse = _flag if isinstance(default, bool) else parse
-    return field(default=default, metadata={Option: Option(default, help, parse, metavar, sweeps)})
+    declaration = Option(
+        default, help, _flag if isinstance(default, bool) else parse, metavar, sweeps, needs
+    )
+    return field(default=default, metadata={Option: declaration})
 
 
 def declared(*classes: Any) -> dict[str, Option]:
@@ -108,19 +119,25 @@ def several(name: str, value: object) -> list[Any]:
 
 def grid(cls: Callable[..., T], given: Mapping[str, Any], **fixed: Any) -> list[tuple[str, T]]:
     """An instance for each combination of the swept options, named by those that vary."""
-    choices = {}
-    for name, option in declared(cls).items():
+    options, choices = declared(cls), {}
+    for name, option in options.items():
         if name not in fixed and (value := given.get(name)) is not None:
             parsed = [
                 option.parse(name, v) for v in (several(name, value) if option.sweeps else [value])
             ]
             if parsed:
                 choices[name] = list(dict.fromkeys(parsed)) if option.sweeps else parsed
-    combinations = [dict(zip(choices, row, strict=True)) for row in product(*choices.values())]
-    return [
-        ("_".join(f"{n}-{v}" for n, v in row.items() if len(choices[n]) > 1), cls(**row, **fixed))
-        for row in combinations
-    ]
+
+    def applies(name: str, row: Mapping[str, Any]) -> bool:
+        other = options[name].needs
+        return other is None or row.get(other) not in (None, options[other].default)
+
+    rows = [dict(zip(choices, row, strict=True)) for row in product(*choices.values())]
+    rows = [{name: value for name, value in row.items() if applies(name, row)} for row in rows]
+    for name in choices.keys() - {name for row in rows for name in row}:
+        raise InputError(f"{name} applies only with --{options[name].needs}. Give that too.")
+    named = {"_".join(f"{n}-{v}" for n, v in r.items() if len(choices[n]) > 1): r for r in rows}
+    return [(name, cls(**row, **fixed)) for name, row in named.items()]
 
 
 def parse(cls: Callable[..., T], given: Mapping[str, Any], **fixed: Any) -> T:

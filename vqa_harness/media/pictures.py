@@ -101,12 +101,15 @@ def encode(image: Image.Image, encoding: Encoding, quality: int = JPEG_QUALITY) 
 
 
 def encode_within(
-    images: Sequence[Image.Image], encoding: Encoding, limits: MediaLimits
+    images: Sequence[Image.Image],
+    encoding: Encoding,
+    limits: MediaLimits,
+    quality: int = JPEG_QUALITY,
 ) -> tuple[tuple[Picture, ...], tuple[str, ...]]:
     """Encode a request's images, shrunk only as far as the limits force, with a note if so."""
     scale = _largest_scale(images, encoding, limits)
     while True:
-        pictures = tuple(encode(scaled(image, scale), encoding) for image in images)
+        pictures = tuple(encode(scaled(image, scale), encoding, quality) for image in images)
         excess = _excess(pictures, limits)
         if excess <= 1:
             break

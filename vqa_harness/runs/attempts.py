@@ -20,6 +20,7 @@ from vqa_harness.models.dispatch import CallLoop, Lane, Outcome
 from vqa_harness.models.priced import PricedModel
 from vqa_harness.runs.store.folder import RunFolder, small_picture
 from vqa_harness.runs.store.records import OVERSIZED, Attempt, Key, Step, Turn
+from vqa_harness.tools.conversation import Conversation
 
 MAX_SAID_CHARS = 2000
 
@@ -28,7 +29,8 @@ MAX_SAID_CHARS = 2000
 class Question:
     """One attempt to make, with `item` in this rotation. Only a baseline may look at the item.
 
-    `as_frames` makes the request to send if a server refuses the whole video.
+    `as_frames` makes the request to send if a server refuses the whole video. With tools,
+    `converse` begins a conversation from a request.
     """
 
     item: Item
@@ -36,6 +38,7 @@ class Question:
     repeat: int = 0
     rotation: int = 0
     as_frames: Callable[[], Request] | None = None
+    converse: Callable[[Request], Conversation] | None = None
 
     @property
     def key(self) -> Key:
@@ -87,14 +90,19 @@ class AttemptLog:
             if reply := outcome.result:
                 calls = [vars(call) for call in reply.tool_calls]
                 said = reply.text, reply.status, _clipped(reply.reasoning), calls, reply.state
-                turn = Turn(*self._question.key, self._number, seen, *said, **self._bill(reply))
+                place = *self._question.key, self._number, seen
+                turn = Turn(*(place + said), **self._bill(reply))
                 self._folder.add_turn(turn)
                 self._paid.append(turn)
                 self._number += 1
 
         return self._result(ask, record)
 
-    def add_step(self, step: Step, picture: Image.Image | None = None) -> None:
+    def began_otherwise(self, request: Request) -> bool:
+        """Whether the stored conversation began with another request."""
+        return bool(self._replay) and self._replay[0].seen != _digest_of_news(request)
+
+    def add_step(self, step: Step, picture: Image.Image | None = None) -> Step:
         """Add to the attempt's replay."""
         step = replace(step, said=_clipped(step.said, MAX_SAID_CHARS) or "")
         if data := small_picture(picture):
@@ -102,6 +110,7 @@ class AttemptLog:
             name = "-".join(map(str, [*place, len(self._steps)]))
             step = replace(step, picture=self._folder.add_picture(item_id, name, data))
         self._steps.append(step)
+        return step
 
     def end(self, reply: Reply, scorer: Scorer, item: Item) -> Attempt:
         """Judge the reply and write it down. `item` is in its own order, not rotated."""

@@ -10,11 +10,14 @@ from vqa_harness.core.request import Request
 from vqa_harness.core.usage import Usage
 from vqa_harness.data.sampling import sample
 from vqa_harness.models.prices import estimate_input_tokens
+from vqa_harness.models.traits import traits
 from vqa_harness.runs.execute import announce
 from vqa_harness.runs.plan import Plan, PlannedRun
 from vqa_harness.runs.solvers import SELF_PRICED, ModelSolver
 from vqa_harness.system.console import dollars, printable
 from vqa_harness.system.prefetch import prefetch
+from vqa_harness.tools.conversation import Conversation
+from vqa_harness.tools.drawing import VIEW_SIDE_PX
 
 # About so many items are prepared, spread over the sources or tasks, to stand for the others.
 SAMPLE_ITEMS = 16
@@ -42,18 +45,23 @@ def dry_run(plan: Plan, run: PlannedRun) -> dict[str, Any]:
         items += len(pending)
         work = (partial(bad_rows.read, id, partial(prepare, f)) for id, f in loaders(part, taken))
         for asked in filter(None, prefetch(work)):
-            first = first or asked.requests[0]
+            request = asked.requests[0]
+            if asked.originals:
+                request = Conversation(asked.originals, run.variant, request).request
+            first = first or request
             count = len(run.missing(asked.item)) * len(pending) / len(taken)
             requests += count
-            tokens += count * estimate_input_tokens(settings, asked.requests[0]) if is_model else 0
+            tokens += count * estimate_input_tokens(settings, request) if is_model else 0
 
-    def cost(reply_tokens: int | None) -> float | None:
+    def cost(reply_tokens: int | None, calls: int = 0) -> float | None:
         if not requests or settings.provider == "baseline":
             return 0.0
         if not (is_model and reply_tokens and isinstance(solver, ModelSolver)):
             return None
-        each = solver.priced.cost(Usage(round(tokens / requests), reply_tokens))
-        return None if each is None else each * requests
+        # The middle turn of a conversation sends half of its views and replies again.
+        earlier = calls / 2 * (traits(settings).image_tokens(*[VIEW_SIDE_PX] * 2) + reply_tokens)
+        each = solver.priced.cost(Usage(round(tokens / requests + earlier), reply_tokens))
+        return None if each is None else each * requests * (calls + 1)
 
     return {
         "dry_run": True,
@@ -64,7 +72,7 @@ def dry_run(plan: Plan, run: PlannedRun) -> dict[str, Any]:
         "requests": round(requests),
         "input_tokens": round(tokens) if is_model else None,
         "cost_low": cost(SHORT_REPLY_TOKENS),
-        "cost_high": cost(settings.max_tokens),
+        "cost_high": cost(settings.max_tokens, run.variant.options.max_tool_calls or 0),
         "first_request": first and _outline(first),
     }
 
@@ -100,8 +108,9 @@ def dry_run_text(plan: Mapping[str, Any]) -> str:
     if plan["cost_low"] is None:
         lines.append("Estimated cost: unknown. For a model, give --price IN,OUT.")
     else:
+        calls = " and every tool call is made" * bool(plan["settings"]["max_tool_calls"])
         lines.append(
             f"Estimated cost: {dollars(plan['cost_low'])} if replies are short, and "
-            f"{dollars(plan['cost_high'])} if every one reaches the token limit."
+            f"{dollars(plan['cost_high'])} if every one reaches the token limit{calls}."
         )
     return printable("\n".join(lines))

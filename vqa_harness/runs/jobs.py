@@ -24,6 +24,7 @@ from vqa_harness.runs.store.folder import small_picture
 from vqa_harness.runs.store.records import Attempt
 from vqa_harness.system.console import dollars, progress
 from vqa_harness.system.prefetch import prefetch
+from vqa_harness.tools.conversation import Conversation
 
 MAX_AHEAD = 32
 MAX_LOGGED_NOTES = 5
@@ -195,10 +196,12 @@ def _jobs_of(run: PlannedRun, ready: _Ready) -> Iterator[_Job]:
     item = asked.item
     if item.id not in run.wanted:
         run.folder.add_item(item, ready.picture, ready.solution)
+    converse = partial(Conversation, asked.originals, run.variant) if asked.originals else None
     for repeat, steps in run.missing(item):
         request = asked.requests[steps]
         as_frames = partial(_as_frames, asked, steps) if asked.as_frames else None
-        yield _Job(run, item, Question(item.rotated(steps), request, repeat, steps, as_frames))
+        question = Question(item.rotated(steps), request, repeat, steps, as_frames, converse)
+        yield _Job(run, item, question)
 
 
 def _as_frames(asked: ItemRequests, steps: int) -> Request:

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from vqa_harness.core.benchmark import Benchmark, PromptOptions, Variant
+from vqa_harness.core.benchmark import DEFAULT_TOOL_CALLS, Benchmark, PromptOptions, Variant
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item
 from vqa_harness.core.itemset import ItemSet
@@ -23,6 +23,7 @@ from vqa_harness.runs.solvers import Solver, open_solver
 from vqa_harness.runs.store.folder import RunFolder
 from vqa_harness.runs.store.records import Key, RunInfo, Turn
 from vqa_harness.system.secrets import without_secrets
+from vqa_harness.tools.conversation import leaving_room
 
 # Their defaults may change between releases, and a run keeps what it was begun with.
 _KEPT = ("api", "video", "prompt_version")
@@ -112,7 +113,10 @@ def plan_runs(
                 name=setup.model.name,
                 operation=_operation(setup.model, lane),
             )
-            variant = Variant(prompt, solver.limits) if solver.limits else blind(prompt)
+            variant = blind(prompt)
+            if solver.limits:
+                limits = leaving_room(solver.limits, prompt, solver.settings.max_images)
+                variant = Variant(prompt, limits)
             runs.append(PlannedRun(solver, lane, items, variant, info, folder))
         return runs
 
@@ -181,6 +185,12 @@ def resolve_prompt(
     limits: MediaLimits | None,
     items: ItemSet[Any],
 ) -> PromptOptions:
+    if prompt.has_tools:
+        if model.provider == "agent":
+            raise InputError("A coding agent brings its own tools. Leave out --tools.")
+        if not prompt.image:
+            raise InputError("--no-image leaves the tools nothing to look at. Give only one.")
+        prompt = replace(prompt, max_tool_calls=prompt.max_tool_calls or DEFAULT_TOOL_CALLS)
     variant, view = Variant(prompt, limits or MediaLimits()), view_for(model.name, model.base_url)
     resolved: PromptOptions = benchmark.prompter.resolve(variant, items, view)
     return resolved

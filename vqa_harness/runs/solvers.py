@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -11,7 +12,7 @@ from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import InputError, VideoRefusedError, unknown_name
 from vqa_harness.core.item import Item
 from vqa_harness.core.options import declared
-from vqa_harness.core.request import MediaLimits
+from vqa_harness.core.request import MediaLimits, Request
 from vqa_harness.core.usage import Usage
 from vqa_harness.models.base import Connection, Model, ModelSettings, Reply
 from vqa_harness.models.priced import PricedModel
@@ -19,6 +20,7 @@ from vqa_harness.models.providers.function import FunctionModel
 from vqa_harness.models.registry import open_model
 from vqa_harness.models.traits import protocol_temperature
 from vqa_harness.runs.attempts import AttemptLog, Question
+from vqa_harness.runs.looking import look_and_answer
 from vqa_harness.runs.options import ModelOptions
 
 BASELINES = ("random", "constant")
@@ -105,12 +107,19 @@ class ModelSolver:
         self.priced.model.start()
 
     def solve(self, question: Question, log: AttemptLog) -> Reply:
-        try:
-            return log.call(self.priced, question.request)
-        except VideoRefusedError:
-            if question.as_frames is None:
-                raise
-            return log.call(self.priced, question.as_frames())
+        def ask(request: Request) -> Reply:
+            if question.converse is None:
+                return log.call(self.priced, request)
+            return look_and_answer(self.priced, question.converse(request), log)
+
+        if question.as_frames is None:
+            return ask(question.request)
+        if not (
+            question.converse and log.began_otherwise(question.converse(question.request).request)
+        ):
+            with suppress(VideoRefusedError):
+                return ask(question.request)
+        return ask(question.as_frames())
 
 
 class Baseline:

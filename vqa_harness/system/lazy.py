@@ -21,6 +21,7 @@ def exports(package: str, **homes: str) -> tuple[Callable[[str], object], Callab
     def get(name: str) -> object:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(load(homes[name]), name)
+        home = load(homes[name])
+        return home if homes[name] == f"{package}.{name}" else getattr(home, name)
 
     return get, lambda: sorted({*vars(sys.modules[package]), *homes})

@@ -1,9 +1,9 @@
 """ActiveVision as the harness sees it."""
 
 from activevision.analyses import ANALYSES
+from activevision.benchmark.prompter import ActiveVisionPrompter
+from activevision.benchmark.scorer import BREAKDOWNS, ActiveVisionScorer
 from activevision.data.dataset import ActiveVisionDataset
-from activevision.prompter import ActiveVisionPrompter
-from activevision.scorer import BREAKDOWNS, ActiveVisionScorer
 from activevision.tasks import FAMILIES, FAMILY_OF
 from vqa_harness.core.benchmark import PromptOptions
 from vqa_harness.report.analyses import ReportedBenchmark
