@@ -9,7 +9,7 @@ from vqa_harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from activevision import tools
-    from activevision.api import build_request, load_dataset, run
+    from activevision.api import build_request, compare, load_dataset, run
     from activevision.generation import generate
     from activevision.scoring.answers import extract_answer
 
@@ -17,6 +17,7 @@ __all__ = [
     "TASKS",
     "__version__",
     "build_request",
+    "compare",
     "extract_answer",
     "generate",
     "load_dataset",
@@ -27,6 +28,7 @@ __all__ = [
 __getattr__, __dir__ = exports(
     __name__,
     build_request="activevision.api",
+    compare="activevision.api",
     extract_answer="activevision.scoring.answers",
     generate="activevision.generation",
     load_dataset="activevision.api",

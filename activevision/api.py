@@ -64,3 +64,12 @@ def run(
     fresh = {"seed": seed, "per_task": per_task, "difficulty": difficulty, "style": style}
     selection = fresh | {"data_dir": data_dir, "repo": repo, "revision": revision}
     return api.run(ACTIVEVISION, config_text(config), selection, model=model, out=out, **options)
+
+
+def compare(base: api.StrPath, new: api.StrPath) -> dict[str, Any]:
+    """Test whether `new` is worse than `base`, and return what `compare --json` prints.
+
+    Each is a run folder, or a folder of one model's runs on separate items. "passed" is false if
+    `new` is incomplete, or clearly worse overall or on any task.
+    """
+    return api.compare(ACTIVEVISION, base, new)

@@ -8,7 +8,7 @@ from vqa_harness.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from agentvqa import tools
-    from agentvqa.api import build_request, load_dataset, run
+    from agentvqa.api import build_request, compare, load_dataset, run
     from agentvqa.scoring.actions import extract_action
     from agentvqa.scoring.letters import extract_letter
     from vqa_harness.media.frames import sample_frames
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "__version__",
     "build_request",
+    "compare",
     "extract_action",
     "extract_letter",
     "load_dataset",
@@ -27,6 +28,7 @@ __all__ = [
 __getattr__, __dir__ = exports(
     __name__,
     build_request="agentvqa.api",
+    compare="agentvqa.api",
     extract_action="agentvqa.scoring.actions",
     extract_letter="agentvqa.scoring.letters",
     load_dataset="agentvqa.api",

@@ -74,3 +74,12 @@ def run(
     """
     selection = {"data_dir": data_dir, "demo": demo, "repo": repo, "revision": revision}
     return api.run(AGENTVQA, config, selection, model=model, out=out, frames=frames, **options)
+
+
+def compare(base: api.StrPath, new: api.StrPath) -> dict[str, Any]:
+    """Test whether `new` is worse than `base`, and return what `compare --json` prints.
+
+    Each is a run folder, or a folder of one model's runs on separate items. "passed" is false if
+    `new` is incomplete, or clearly worse overall or on any source.
+    """
+    return api.compare(AGENTVQA, base, new)

@@ -16,6 +16,7 @@ class LetterMetric(ReplyMetric):
     score_key = "accuracy"
     answered_key = "accuracy_answered"
     inputs: ClassVar = {"options": "options", "domains": "domain", "sources": "source"}
+    row_only = ("trajectory",)
 
     def _mark(self, reply: object, record: Mapping[str, Any]) -> Marked:
         options = record.get("options")
@@ -28,6 +29,7 @@ class LetterMetric(ReplyMetric):
             marks={"default": None if letter is None else letter == answer},
             chance=1 / len(options) if options else None,
             groups={"domain": domain, "source": name},
+            cluster=text_field(record, "trajectory"),
         )
 
 

@@ -1,16 +1,19 @@
 """A whole run, from its options to its report. Both benchmarks' `run` and commands call this."""
 
 import logging
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from vqa_harness.core.request import Request
+from vqa_harness.report import gate
 from vqa_harness.report.analyses import ReportedBenchmark
 from vqa_harness.report.build import build
 from vqa_harness.report.html.page import write_page
-from vqa_harness.report.runs import open_run
+from vqa_harness.report.runs import open_run, shared_digests
 from vqa_harness.runs.dry_run import dry_run
+from vqa_harness.runs.early_stop import Base
 from vqa_harness.runs.execute import execute
 from vqa_harness.runs.options import RunOptions
 from vqa_harness.runs.plan import Plan, plan_runs
@@ -18,6 +21,7 @@ from vqa_harness.runs.store.folder import REPORT, RunFolder
 from vqa_harness.runs.store.summary import write_summary
 from vqa_harness.system.console import messages
 
+StrPath = str | os.PathLike[str]
 Summary = dict[str, Any]
 # A spec or a function, or for a grid a list of those, or of dicts with a model's own options.
 Models = str | Callable[[Request], Any] | Sequence[Any]
@@ -36,14 +40,28 @@ def run(
 
 
 def carry_out(benchmark: ReportedBenchmark[Any], plan: Plan) -> list[Summary]:
+    base = _base_of(plan, plan.options.against) if plan.options.against else None
     if plan.options.dry_run:
         return [dry_run(plan, run) for run in plan.runs]
     try:
-        execute(plan)
+        execute(plan, base)
     finally:
         ended = [(run.folder, run.summary) for run in plan.runs if run.summary]
         write_reports(benchmark, ended, plan.out)
     return [summary for _, summary in ended]
+
+
+def _base_of(plan: Plan, path: Path) -> Base:
+    base = gate.open_side(plan.benchmark, path)
+    for run in plan.runs:
+        gate.check_comparable(base, run.items.origin, run.info.settings)
+    usable = set(shared_digests([base]))
+    return {i.id: base.tallies[i.digest] for i in base.folder.items() if i.digest in usable}
+
+
+def compare(benchmark: ReportedBenchmark[Any], base: StrPath, new: StrPath) -> dict[str, Any]:
+    with messages():
+        return gate.compare(benchmark, Path(base).expanduser(), Path(new).expanduser())
 
 
 def finish(benchmark: ReportedBenchmark[Any], folder: RunFolder) -> Summary:

@@ -38,7 +38,7 @@ from vqa_harness.core.request import MediaLimits
 from vqa_harness.core.views import view_for
 from vqa_harness.runs.plan import stored_selection
 from vqa_harness.runs.store.records import Attempt
-from vqa_harness.stats.intervals import wilson
+from vqa_harness.stats.intervals import estimate
 
 
 @task
@@ -103,7 +103,7 @@ def _task(
         for index, (item_id, load) in enumerate(loaders(part)):
             if item := bad_rows.read(item_id, partial(describe, load)):
                 places[item.id] = part, index
-                facts = {**item.groups, "chance": item.chance}
+                facts = {**item.groups, "chance": item.chance, "cluster": item.cluster}
                 samples.append(Sample(item.prompt, target=item.answer, id=item.id, metadata=facts))
 
     def prepare(item_id: str, model: str) -> ItemRequests:
@@ -159,8 +159,10 @@ def interval() -> Metric:
     number = value_to_float()
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        n = len(scores)
-        low, high = wilson(sum(number(s.score.value) for s in scores) / max(n, 1), n)
+        found = estimate(
+            (number(s.score.value), 1, (s.sample_metadata or {}).get("cluster")) for s in scores
+        )
+        n, low, high = found.n, found.ci_low, found.ci_high
         chance = sum((s.sample_metadata or {})["chance"] for s in scores) / max(n, 1)
         return {"ci_low": low, "ci_high": high, "n": n, "chance": chance}
 

@@ -56,6 +56,7 @@ class Hooks:
         attempt = Attempt(item.id, status="failed" if failed else "ok", reply=reply)
         attempt = attempt.judged(benchmark.scorer, item)
         entry = {"correct": attempt.correct, "reading": attempt.reading, "chance": item.chance}
+        entry |= {"cluster": item.cluster} if item.cluster else {}
         record = {
             **entry,
             **({} if attempt.correct is None else {"score": int(attempt.correct)}),
@@ -103,7 +104,7 @@ def _replied(entries: Entries) -> Entries:
 
 
 def _estimate(entries: Entries) -> Estimate:
-    return estimate((entry["correct"], 1) for entry in _replied(entries))
+    return estimate((entry["correct"], 1, entry.get("cluster")) for entry in _replied(entries))
 
 
 def _chance(entries: Entries) -> float | None:

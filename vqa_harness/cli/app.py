@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from vqa_harness.web.exam.site import Examiner
 
 # Each is a module here whose `command(cli)` makes the verb.
-VERBS = ("list", "run", "score", "report", "validate", "export", "serve")
+VERBS = ("list", "run", "compare", "score", "report", "validate", "export", "serve")
 
 
 @dataclass(frozen=True)

@@ -88,8 +88,9 @@ def _last_model(context: click.Context, flag: click.Parameter, specs: Sequence[s
 def show_summaries(
     benchmark: "Benchmark[Any]", runs: Sequence[tuple[Path, dict[str, Any]]], as_json: bool
 ) -> None:
-    """Print the results, and exit 1 unless every run is complete."""
+    """Print the results, and exit 1 unless every run is complete or stopped early as asked."""
     from vqa_harness.runs.store.folder import REPORT
+    from vqa_harness.runs.store.summary import is_finished
     from vqa_harness.runs.summary_text import caveats, short_form
 
     if as_json:
@@ -99,5 +100,5 @@ def show_summaries(
     else:
         blocks = (f"{short_form(benchmark, s)}\nReport: {path / REPORT}" for path, s in runs)
         click.echo("\n\n".join(blocks))
-    if not all(summary["complete"] for _, summary in runs):
+    if not all(is_finished(summary) for _, summary in runs):
         sys.exit(INCOMPLETE)

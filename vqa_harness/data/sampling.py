@@ -11,6 +11,7 @@ from vqa_harness.core.itemset import ItemSet, Part, loaders
 from vqa_harness.core.limits import MAX_RUN_ITEMS
 
 R = TypeVar("R")
+T = TypeVar("T")
 
 # Parts are read in the order of their rows, so about this many are held to be asked in another.
 ROWS_HELD = 64
@@ -54,26 +55,58 @@ def check_count(parts: Iterable[Part[R]]) -> None:
         )
 
 
+def fair_ids(
+    items: ItemSet[R], chosen: Chosen[R], seed: int, clusters: Mapping[str, str]
+) -> Iterator[str]:
+    """The ids, in an order whose every prefix is a fair sample.
+
+    The items of one of these `clusters`, which are by id, follow each other within their part.
+    """
+    return _merged(
+        items, chosen, seed, clusters, lambda part, order: enumerate(part.ids[i] for i in order)
+    )
+
+
 def in_fair_order(
-    items: ItemSet[R], chosen: Chosen[R], seed: int, is_wanted: Callable[[str], bool]
+    items: ItemSet[R],
+    chosen: Chosen[R],
+    seed: int,
+    is_wanted: Callable[[str], bool],
+    clusters: Mapping[str, str],
 ) -> Iterator[tuple[str, Callable[[], R]]]:
-    """The wanted ids with their loaders, in an order whose every prefix is a fair sample."""
-    turns = _turns(items.groups, seed)
+    """The wanted ones of `fair_ids`, with their loaders."""
     total = sum(len(indices) for _, indices in chosen.values())
 
-    def stream(name: str) -> Iterator[tuple[float, tuple[int, bytes], str, Callable[[], R]]]:
-        part, order = chosen[name]
-        # Generated items are independent draws already.
-        if items.origin != "generated":
-            order = sorted(order, key=lambda index: _lot(seed, part.ids[index]))
+    def stream(
+        part: Part[R], order: Sequence[int]
+    ) -> Iterator[tuple[int, tuple[str, Callable[[], R]]]]:
         ranked = ((k, index) for k, index in enumerate(order) if is_wanted(part.ids[index]))
         while block := list(islice(ranked, ROWS_HELD * len(order) // max(total, 1) + 1)):
             loads = dict(loaders(part, sorted(index for _, index in block)))
             for k, index in block:
-                yield k / len(order), turns[name], part.ids[index], loads.pop(part.ids[index])
+                yield k, (part.ids[index], loads.pop(part.ids[index]))
 
-    merged = heapq.merge(*map(stream, chosen), key=lambda entry: entry[:2])
-    return ((item_id, load) for _, _, item_id, load in merged)
+    return _merged(items, chosen, seed, clusters, stream)
+
+
+def _merged(
+    items: ItemSet[R],
+    chosen: Chosen[R],
+    seed: int,
+    clusters: Mapping[str, str],
+    stream: Callable[[Part[R], Sequence[int]], Iterable[tuple[int, T]]],
+) -> Iterator[T]:
+    """`stream` takes a part's indices in their order, and yields entries with their ranks in it."""
+    turns = _turns(items.groups, seed)
+
+    def placed(name: str) -> Iterator[tuple[float, tuple[int, bytes], T]]:
+        part, order = chosen[name]
+        # Generated items are independent draws already.
+        if items.origin != "generated":
+            order = sorted(order, key=lambda i: _lot(seed, clusters.get(part.ids[i], part.ids[i])))
+        return ((k / len(order), turns[name], entry) for k, entry in stream(part, order))
+
+    return (entry for *_, entry in heapq.merge(*map(placed, chosen), key=lambda each: each[:2]))
 
 
 def _turns(groups: Mapping[str, str], seed: int) -> dict[str, tuple[int, bytes]]:

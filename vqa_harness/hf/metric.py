@@ -31,12 +31,14 @@ FEATURES = datasets.Features(
 class Marked:
     """One item. `marks` says under each protocol whether it is right, or None if unanswered.
 
-    `groups` places it in each breakdown, as in {"domain": "web"}.
+    `groups` places it in each breakdown, as in {"domain": "web"}. The items of one `cluster` are
+    one unit of the interval.
     """
 
     marks: Mapping[str, bool | None]
     chance: float | None
     groups: Mapping[str, str | None]
+    cluster: str | None = None
 
 
 class ReplyMetric(evaluate.Metric, ABC):  # type: ignore[misc]
@@ -80,7 +82,7 @@ class ReplyMetric(evaluate.Metric, ABC):  # type: ignore[misc]
                 megabytes = MAX_REPLY_BYTES // 1_000_000
                 logger.warning("Reply %d is over %d MB and counts as unanswered.", index, megabytes)
             marks.append(json.dumps(marked.marks))
-            places.append(json.dumps([marked.chance, marked.groups, origin]))
+            places.append(json.dumps([marked.chance, marked.groups, marked.cluster, origin]))
         super().add_batch(predictions=marks, references=places)
 
     def compute(
@@ -122,8 +124,8 @@ class ReplyMetric(evaluate.Metric, ABC):  # type: ignore[misc]
     ) -> dict[str, Any]:
         items, origins = [], set()
         for marks, place in zip(predictions, references, strict=True):
-            chance, groups, origin = json.loads(place)
-            items.append(Marked(json.loads(marks), chance, groups))
+            chance, groups, cluster, origin = json.loads(place)
+            items.append(Marked(json.loads(marks), chance, groups, cluster))
             origins.add(origin)
         result = self._score(items, protocol)
         for other in self.protocols:
@@ -139,7 +141,7 @@ class ReplyMetric(evaluate.Metric, ABC):  # type: ignore[misc]
     def _score(self, items: Sequence[Marked], protocol: str) -> dict[str, Any]:
         marks = [item.marks[protocol] for item in items]
         answered = [mark for mark in marks if mark is not None]
-        overall = estimate((int(bool(mark)), 1) for mark in marks)
+        overall = estimate((bool(item.marks[protocol]), 1, item.cluster) for item in items)
         result: dict[str, Any] = {self.score_key: overall.score}
         if self.answered_key:
             result[self.answered_key] = statistics.fmean(answered) if answered else None

@@ -15,9 +15,9 @@ from vqa_harness.report.sections.difficulty import breaking_points, difficulty
 from vqa_harness.report.sections.matrix import matrix
 from vqa_harness.report.sections.published import placement
 from vqa_harness.report.sections.ranks import OtherScores, rank_agreement
+from vqa_harness.report.sections.standings import Standings, standings
 from vqa_harness.report.sections.sweeps import sweeps
 from vqa_harness.report.sections.verdict import Verdict, verdict
-from vqa_harness.report.standings import Standings, standings
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,11 @@ def build(
 ) -> Report:
     runs = scores.ranked(labelled(pooled(benchmark, runs)))
     pairs = all_pairs(runs)
-    family, part = benchmark.breakdowns[:2]
-    scales = standings(runs, pairs, part)
+    scales = standings(runs, pairs, benchmark.breakdowns[1])
     sections = [
         scores.scores(runs, [run for scale in scales for run in scale.leaders]),
         matrix(benchmark, runs, scales),
-        breaking_points(runs, family, part),
+        breaking_points(benchmark, runs),
         difficulty(runs),
         comparisons(runs, pairs),
         scores.costs(runs),

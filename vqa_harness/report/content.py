@@ -196,6 +196,10 @@ def with_span(cell: Cell, unit: Unit) -> str:
     return written(cell, unit) + (f" ({text})" if (text := span(cell, unit)) else "")
 
 
+def p_value(p: float) -> str:
+    return f"p {'= ' * (p >= SMALLEST_P)}{written(p, 'p')}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -38,7 +38,18 @@ class _Pool(RunFolder):
             skipped={item: fault for info in infos for item, fault in info.skipped.items()},
             left_out=[item for info in infos for item in info.left_out],
             stopped=next((info.stopped for info in infos if info.stopped), None),
+            settled_on=self._settled_on(),
         )
+
+    def _settled_on(self) -> list[str] | None:
+        if not any(part.stopped_early for part in self.parts):
+            return None
+        return [
+            item_id
+            for part in self.parts
+            for ids in [part.info.settled_on]
+            for item_id in ((item.id for item in part.folder.items()) if ids is None else ids)
+        ]
 
     def items(self) -> Iterator[Item]:
         return (item for part in self.parts for item in part.folder.items())
@@ -51,11 +62,20 @@ def pooled(benchmark: Benchmark[Any], runs: Sequence[Run]) -> list[Run]:
     """Runs are pooled if they differ in nothing but the choice of items, and share none."""
     alike = defaultdict(list)
     for run in runs:
-        facts = run.info.identity().items()
-        fixed = {name: value for name, value in facts if name not in _CHOICE and value is not None}
-        alike[digest_of([run.name, fixed])].append(run)
+        alike[digest_of(_way_of_asking(run))].append(run)
     pools = [pool for group in alike.values() for pool in _separate(group)]
     return [_joined(benchmark, pool) for pool in sorted(pools, key=lambda p: runs.index(p[0]))]
+
+
+def asked_differently(first: Run, second: Run) -> list[str]:
+    """The names of all that keeps two runs from being pooled."""
+    ours, theirs = _way_of_asking(first), _way_of_asking(second)
+    return [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
+
+
+def _way_of_asking(run: Run) -> dict[str, Any]:
+    facts = {**run.info.identity(), "name": run.info.name}
+    return {k: value for k, value in facts.items() if k not in _CHOICE and value is not None}
 
 
 def _separate(runs: Sequence[Run]) -> list[list[Run]]:

@@ -165,7 +165,12 @@ def open_run(
         if tally.tried and (first := by_digest.setdefault(tally.digest, tally)) is not tally:
             first.tried += tally.tried
             first.right += tally.right
-    return Run(folder, info, summary, by_digest, _label(info.name or info.model, _ablations(info)))
+    counted = None
+    if summary["stopped_early"]:
+        ids = set(info.settled_on or ())
+        counted = frozenset(item.digest for item in folder.items() if item.id in ids)
+    label = _label(info.name or info.model, _ablations(info))
+    return Run(folder, info, summary, by_digest, label, counted)
 
 
 def folders_at(paths: Sequence[Path], benchmark: str) -> list[RunFolder]:
@@ -231,7 +236,7 @@ def shared_digests(runs: Sequence[Run]) -> list[str]:
     """The items that every one of these runs scored. Items of two origins are never the same."""
     if len(by_origin(runs)) > 1:
         return []
-    held = [run.tallies if run.counted is None else run.counted for run in runs]
+    held = [each for run in runs for each in (run.tallies, run.counted) if each is not None]
     return [digest for digest in runs[0].tallies if all(digest in each for each in held)]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from vqa_harness.core.errors import InputError, some
 from vqa_harness.data.sampling import Chosen, sample
+from vqa_harness.runs.early_stop import Base, check_shared, watch
 from vqa_harness.runs.jobs import Batch, JobRunner
 from vqa_harness.runs.plan import Plan, PlannedRun
 from vqa_harness.runs.solvers import SELF_PRICED
@@ -16,13 +17,17 @@ from vqa_harness.runs.store.summary import write_summary
 logger = logging.getLogger(__name__)
 
 
-def execute(plan: Plan) -> None:
+def execute(plan: Plan, base: Base | None = None) -> None:
     """Every run that was begun has its `summary` afterwards, whatever is raised."""
     batches = []
+    clusters = {item_id: t.cluster for item_id, t in (base or {}).items() if t.cluster}
     for items in {id(run.items): run.items for run in plan.runs}.values():
         chosen = sample(items, plan.options.limit, plan.options.sample_seed)
         runs = [run for run in plan.runs if run.items is items]
-        batches.append(Batch(items, chosen, runs, items.bad_rows(plan.options.skip_invalid)))
+        bad_rows = items.bad_rows(plan.options.skip_invalid)
+        batches.append(Batch(items, chosen, runs, bad_rows, clusters))
+    if base is not None:
+        check_shared(plan, batches, base)
     with ExitStack() as stack:
         for run in plan.runs:
             announce(run)
@@ -33,6 +38,8 @@ def execute(plan: Plan) -> None:
                 _begin(plan, run, batch, ids)
         stopped: str | None = "The run met an error."
         try:
+            if base is not None:
+                watch(plan, batches, base)
             JobRunner(plan, batches).run()
             stopped = None
         except KeyboardInterrupt:
@@ -77,7 +84,7 @@ def _begin(plan: Plan, run: PlannedRun, batch: Batch, ids: Counter[str]) -> None
 def _end(plan: Plan, run: PlannedRun, batch: Batch, stopped: str | None) -> None:
     left_out = sorted(batch.left_out[run])
     info = replace(run.info, skipped=batch.bad_rows.skipped, left_out=left_out, stopped=stopped)
-    run.folder.write_info(info)
+    run.folder.write_info(replace(info, settled_on=run.settled_on))
     run.summary = write_summary(plan.benchmark, run.folder)
-    if run.summary["failed"] or run.summary["missing"]:
+    if run.summary["failed"] or (run.summary["missing"] and not run.summary["stopped_early"]):
         logger.warning("The same command again asks only for what %s lacks.", run.folder.path)

@@ -34,12 +34,16 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Batch:
-    """The runs that share their items. `bad_rows` and `left_out` fill as those are read."""
+    """The runs that share their items. `bad_rows` and `left_out` fill as those are read.
+
+    The items of one of the `clusters`, which are by id, are asked together.
+    """
 
     items: ItemSet[Any]
     chosen: Chosen[Any]
     runs: Sequence[PlannedRun]
     bad_rows: BadRows
+    clusters: Mapping[str, str]
     left_out: dict[PlannedRun, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def needs(self, item_id: str) -> bool:
@@ -81,7 +85,9 @@ class JobRunner:
             for index in indices
         )
         if not needed[True]:
-            logger.warning("Nothing was asked: %s already holds every reply.", self._plan.out)
+            logger.warning(
+                "Nothing was asked: %s holds every reply that is needed.", self._plan.out
+            )
             return
         with ExitStack() as stack:
             for solver in dict.fromkeys(run.solver for run in self._plan.runs):
@@ -104,8 +110,11 @@ class JobRunner:
                     yield from filter(None, (describe(run, load) for load in part.read(indices)))
 
     def _work(self) -> Iterator[Callable[[], _Ready | None]]:
-        """Items that failed before go last, so that they cannot hold up the others for good."""
-        for again in (False, True):
+        """Items that failed before go last, so that they cannot hold up the others for good.
+
+        The test of an early stop waits for them, so there they go first.
+        """
+        for again in (True, False) if self._plan.options.against else (False, True):
             in_turn = zip_longest(*(self._work_of(batch, again) for batch in self._batches))
             yield from filter(None, chain.from_iterable(in_turn))
 
@@ -116,7 +125,9 @@ class JobRunner:
             )
 
         seed = self._plan.options.sample_seed
-        for item_id, load in in_fair_order(batch.items, batch.chosen, seed, is_wanted):
+        for item_id, load in in_fair_order(
+            batch.items, batch.chosen, seed, is_wanted, batch.clusters
+        ):
             yield partial(
                 batch.bad_rows.read, item_id, partial(self._prepare, batch, item_id, load)
             )
@@ -166,6 +177,7 @@ class JobRunner:
         with self._loop.recording():
             if attempt:
                 self._show(attempt)
+                job.run.on_attempt(job.run, job.item, attempt)
             self._open_jobs -= Counter([job.item.id])
             self._bar.update(attempt is not None and job.item.id not in self._open_jobs)
             self._open_videos -= Counter([(solver, video)] if video else [])
@@ -190,10 +202,10 @@ class JobRunner:
 
 
 def _jobs_of(run: PlannedRun, ready: _Ready) -> Iterator[_Job]:
-    if run.lane.stopped:
-        return
     asked = ready.requests[run]
     item = asked.item
+    if run.lane.stopped or not run.needs(item.id):
+        return
     if item.id not in run.wanted:
         run.folder.add_item(item, ready.picture, ready.solution)
     converse = partial(Conversation, asked.originals, run.variant) if asked.originals else None

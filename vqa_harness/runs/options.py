@@ -30,6 +30,12 @@ def _price(name: str, value: object) -> Price:
     return parse_price(",".join(map(str, value)) if isinstance(value, list | tuple) else str(value))
 
 
+def _path(name: str, value: Any) -> Path:
+    if not os.fspath(value):
+        raise InputError(f"{name} is empty. Give a folder, or leave it out.")
+    return Path(value).expanduser()
+
+
 def _name(name: str, value: object) -> str:
     label = text(name, value).strip()
     if not (0 < len(label) <= MAX_NAME_CHARS and label.isprintable()):
@@ -108,11 +114,9 @@ class Setup:
 class RunOptions:
     setups: tuple[Setup, ...]
     max_cost: float | None = None
-    out: Path | None = option(
-        None,
-        "The run folder.  [default: under runs/]",
-        "DIR",
-        lambda _, path: Path(os.fspath(path)).expanduser(),
+    out: Path | None = option(None, "The run folder.  [default: under runs/]", "DIR", _path)
+    against: Path | None = option(
+        None, "Stop once the difference from this earlier run is settled.", "BASE", _path
     )
     limit: int | None = option(None, "A sample of this many items, spread evenly.", "N", whole(1))
     sample_seed: int = option(0, "Which sample --limit takes.  [default: 0]", "N", whole(0))

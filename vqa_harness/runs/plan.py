@@ -1,7 +1,7 @@
 """The runs that one command makes: one, or one for each cell of a grid. Nothing is written."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -21,7 +21,7 @@ from vqa_harness.runs.default_folders import default_folder
 from vqa_harness.runs.options import ModelOptions, RunOptions, Setup, slug
 from vqa_harness.runs.solvers import Solver, open_solver
 from vqa_harness.runs.store.folder import RunFolder
-from vqa_harness.runs.store.records import Key, RunInfo, Turn
+from vqa_harness.runs.store.records import Attempt, Key, RunInfo, Turn
 from vqa_harness.system.secrets import without_secrets
 from vqa_harness.tools.conversation import leaving_room
 
@@ -34,6 +34,7 @@ class PlannedRun:
     """`wanted` counts the attempts of each stored item, and `answered` holds those with a reply.
 
     `larger` is a run of the same settings on more items, whose replies need not be paid again.
+    Once a comparison is `settled_on` some ids, the run asks only for what has failed.
     """
 
     solver: Solver
@@ -48,6 +49,8 @@ class PlannedRun:
     failed: set[str] = field(default_factory=set)
     open_turns: dict[Key, list[Turn]] = field(default_factory=dict)
     summary: dict[str, Any] | None = None
+    settled_on: Sequence[str] | None = None
+    on_attempt: Callable[["PlannedRun", Item, Attempt], None] = lambda *_: None
 
     def read_progress(self) -> None:
         self.wanted = {item.id: len(self.info.attempts_for(item)) for item in self.folder.items()}
@@ -60,6 +63,8 @@ class PlannedRun:
                 self.answered[attempt.id] = (*made, key)
 
     def needs(self, item_id: str) -> bool:
+        if self.settled_on is not None and item_id not in self.failed:
+            return False
         wanted = self.wanted.get(item_id)
         return wanted is None or len(self.answered.get(item_id, ())) < wanted
 

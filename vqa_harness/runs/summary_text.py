@@ -5,6 +5,7 @@ from typing import Any
 
 from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.errors import some
+from vqa_harness.runs.store.summary import is_finished
 from vqa_harness.system.console import dollars, printable
 
 ORIGIN_WORDS = {
@@ -31,6 +32,7 @@ def short_form(benchmark: Benchmark[Any], summary: Mapping[str, Any]) -> str:
             f"n = {summary['n']}. Guessing gets {percent(summary['chance'])}. "
             f"Cost: {dollars(summary['cost'])}."
         )
+    lines += votes_lines(summary)
     breakdowns = [summary.get(f"by_{key}", {}) for key in benchmark.breakdowns]
     for groups in [by for by in breakdowns if len(by) > 1][:1]:
         width = max(map(len, groups))
@@ -40,6 +42,19 @@ def short_form(benchmark: Benchmark[Any], summary: Mapping[str, Any]) -> str:
             for name, group in groups.items()
         ]
     return printable("\n".join([*lines, *caveats(summary)]))
+
+
+def votes_lines(summary: Mapping[str, Any]) -> list[str]:
+    """What the repeats are worth together, if there are any."""
+    if not (vote := summary.get("majority_vote")) or not vote["n"]:
+        return []
+    repeats, passing = [*summary["pass_at"].items()][-1]
+    return [
+        f"That is the mean of {repeats} repeats. Majority vote: {percent(vote['score'])} "
+        f"({_interval(vote)}). pass@{repeats}: {percent(passing['score'])} ({_interval(passing)})"
+        + f", both on the {vote['n']} items with every repeat" * (vote["n"] < summary["n"])
+        + "."
+    ]
 
 
 def _interval(group: Mapping[str, Any]) -> str:
@@ -71,7 +86,12 @@ def caveats(summary: Mapping[str, Any]) -> list[str]:
         "items without all their replies": summary["missing"],
         "malformed rows skipped": len(summary["skipped"]),
     }
-    if not summary["complete"]:
+    if summary["stopped_early"]:
+        found.append(
+            "STOPPED EARLY, once a comparison was settled. Such a stop exaggerates the gap, so do "
+            "not quote this score. The same command without --against finishes the run."
+        )
+    if not is_finished(summary):
         listed = "; ".join(f"{what}: {count}" for what, count in gaps.items() if count)
         found.append(f"INCOMPLETE, and scored without these. {listed.capitalize() or 'No items'}.")
     if summary["skipped"]:

@@ -37,6 +37,7 @@ class Mistake:
     rotation: int
     digest: str
     domain: str
+    cluster: str | None
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,12 @@ class Label:
 
 def wrong_replies(folder: RunFolder) -> Iterator[tuple[Mistake, Attempt]]:
     """One for each item that has any, so that every item weighs the same."""
-    left = {item.id: (item.digest, item.groups.get("domain", "")) for item in folder.items()}
+    left = {i.id: (i.digest, i.groups.get("domain", ""), i.cluster) for i in folder.items()}
     for attempt in folder.attempts():
         if attempt.correct is False and attempt.reading is not None and attempt.id in left:
-            item_digest, domain = left.pop(attempt.id)
+            item_digest, domain, cluster = left.pop(attempt.id)
             digest = digest_of([item_digest, attempt.key, attempt.reply])
-            yield Mistake(*attempt.key, digest, domain), attempt
+            yield Mistake(*attempt.key, digest, domain, cluster), attempt
 
 
 def mistakes(folder: RunFolder) -> dict[str, Mistake]:

@@ -1,7 +1,7 @@
 """The shares of each kind of error, and how far a person agrees with the labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from agentvqa.analyses.errors.labels import PERSON, Label, Mistake, current_labels, mistakes
@@ -20,7 +20,7 @@ from vqa_harness.report.content import (
 from vqa_harness.report.runs import Run
 from vqa_harness.runs.store.folder import ERRORS
 from vqa_harness.stats.association import cohens_kappa
-from vqa_harness.stats.intervals import wilson
+from vqa_harness.stats.intervals import estimate
 
 ALL = "all"
 
@@ -71,7 +71,9 @@ def error_kinds(runs: Sequence[Run]) -> Section:
             pairs = [(str(labels[i].kind), str(person[i].kind)) for i in person if i in labels]
             checked = "No person has checked those labels: `errors --sample` starts that."
             if pairs:
-                share = _share(sum(a == b for a, b in pairs), len(pairs))
+                share = _share(
+                    (person[i].kind == labels[i].kind, wrong[i]) for i in person if i in labels
+                )
                 agreements.append((run.label, labeller, share, cohens_kappa(pairs), len(pairs)))
                 checked = f"A person agrees with {with_span(share, 'share')} of {len(pairs)}."
             findings.append(
@@ -118,16 +120,17 @@ def _labels(run: Run) -> tuple[dict[str, Mistake], dict[str, dict[str, Label]]]:
     return wrong, dict(labellers)
 
 
-def _share(count: int, total: int) -> Interval:
-    return Interval(count / total, *wilson(count / total, total))
+def _share(marks: Iterable[tuple[bool, Mistake]]) -> Interval | None:
+    return Interval.of(estimate((mark, 1, mistake.cluster) for mark, mistake in marks))
 
 
 def _shares(wrong: Mapping[str, Mistake], labels: Mapping[str, Label]) -> Iterator[Sequence[Cell]]:
-    domains: dict[str, Counter[str]] = defaultdict(Counter)
-    for item_id, mistake in wrong.items():
-        if label := labels.get(item_id):
-            domains[mistake.domain][str(label.kind)] += 1
-    everything = [(ALL, sum(domains.values(), Counter[str]()))] if len(domains) > 1 else []
-    for domain, kinds in (*everything, *domains.items()):
-        for kind, count in kinds.most_common():
-            yield domain, kind.replace("_", " "), _share(count, kinds.total()), count, kinds.total()
+    labelled = [(str(labels[i].kind), mistake) for i, mistake in wrong.items() if i in labels]
+    domains = defaultdict(list)
+    for kind, mistake in labelled:
+        domains[mistake.domain].append((kind, mistake))
+    everything = [(ALL, labelled)] if len(domains) > 1 else []
+    for domain, errors in (*everything, *domains.items()):
+        for kind, count in Counter(kind for kind, _ in errors).most_common():
+            share = _share((each == kind, mistake) for each, mistake in errors)
+            yield domain, kind.replace("_", " "), share, count, len(errors)

@@ -9,7 +9,7 @@ from pytest import approx
 
 from tests.support.checkpoints import COLLAPSED, LEVELS, checkpoint, leveled_items, write_grid
 from tests.support.commands import invoke
-from tests.support.reports import choice_items, exact_items, report, right_on, write_run
+from tests.support.reports import choice_items, exact_items, number_of, report, right_on, write_run
 
 ITEMS = choice_items(67)
 
@@ -100,7 +100,10 @@ def test_the_curve_shows_every_run_of_a_level_and_marks_a_partial_one(tmp_path):
 
 @pytest.mark.parametrize(
     "other",
-    [{"tools": "zoom"}, {"max_tool_calls": 3}, {"effort": "low"}, {"data": {"style": "scaffold"}}],
+    [
+        *({"tools": "zoom"}, {"max_tool_calls": 3}, {"effort": "low"}, {"system": "Look."}),
+        *({"data": {"style": "scaffold"}}, {"data": {"width": 768}}),
+    ],
 )
 def test_runs_that_were_asked_differently_are_not_pooled(tmp_path, other):
     first = write_run(tmp_path / "a", leveled_items(1), checkpoint(4))
@@ -215,3 +218,21 @@ def test_a_trajectory_is_one_unit_in_a_score_and_in_a_test(tmp_path):
     row = found.row("scores", run="openai:a")
     assert (row["n"], row["score_low"]) == (60, approx(0.1876, abs=1e-4))
     assert found.row("pairs")["p"] == 0.25
+
+
+def test_majority_vote_and_pass_at_k_stand_beside_the_mean(tmp_path):
+    # The right answers are A, B, C and D. An unreadable reply has no vote.
+    said = ["AAB", "AAB", "C??", "DA?", "AA"]
+
+    def reply(item, repeat):
+        letters = said[number_of(item)]
+        return letters[repeat] if repeat < len(letters) else {"status": "failed", "error": "x"}
+
+    run = write_run(tmp_path / "a", ITEMS[:5], reply, repeats=3)
+    assert [(r["measure"], r["score"], r["n"]) for r in report(run).tables["votes"]] == [
+        ("mean", approx((5 / 3 + 1) / 5), 5),
+        ("majority vote", (1 + 0 + 1 + 0.5) / 4, 4),
+        ("pass@2", approx((1 + 3 * 2 / 3) / 4), 4),
+        ("pass@3", 1, 4),
+    ]
+    assert "Majority vote: 62.5%" in invoke("agentvqa", "report", run).stdout.splitlines()[2]

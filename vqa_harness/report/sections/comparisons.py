@@ -14,6 +14,7 @@ from vqa_harness.report.content import (
     Section,
     Table,
     counted,
+    p_value,
     span,
     written,
 )
@@ -88,12 +89,12 @@ class Comparison:
         """`items` says which they are, if they were chosen from those that the runs share."""
         first, second, result = self.first.label, self.second.label, self.result
         shared = items or ("that both scored" if self.unshared else "")
-        p, count = written(self.p_adjusted, "p"), counted(result.n, "item")
+        count = counted(result.n, "item")
         figures = (
             f"{written(result.difference, 'points')} points on "
             f"{f'the {count} {shared}' if shared else count} "
             f"(95% interval {span(self.difference, 'points')}, "
-            f"{'corrected ' * (self.family > 1)}p {p if p.startswith('<') else f'= {p}'})"
+            f"{'corrected ' * (self.family > 1)}{p_value(self.p_adjusted)})"
         )
         if self.is_clear:
             return f"{first} is {self.verdict} than {second}: {figures}."

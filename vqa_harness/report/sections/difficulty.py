@@ -4,7 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
+from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.report.content import (
     ITEMS,
     RUN,
@@ -67,7 +69,8 @@ def difficulty(runs: Sequence[Run]) -> Section:
     return Section("Difficulty", about, findings, plots)
 
 
-def breaking_points(runs: Sequence[Run], family_key: str, part_key: str) -> Section:
+def breaking_points(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
+    family_key, part_key = benchmark.breakdowns[:2]
     findings: list[str] = []
     tables = []
     for suffix, words, members in cohorts(runs):
@@ -76,7 +79,7 @@ def breaking_points(runs: Sequence[Run], family_key: str, part_key: str) -> Sect
         for run in members:
             levels = _levels(run)
             rows += _rows(run, levels, part_key)
-            for family in sorted({t.groups.get(family_key, "") for t in run.tallies.values()}):
+            for family in run.summary.get(f"by_{family_key}", ()):
                 own = {
                     level: [t for t in tallies if t.groups.get(family_key) == family]
                     for level, tallies in levels.items()

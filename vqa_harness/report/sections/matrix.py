@@ -7,7 +7,7 @@ from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.report.content import Cell, Column, Interval, Section, Table
 from vqa_harness.report.runs import Run
 from vqa_harness.report.sections.scores import cohorts, group_column
-from vqa_harness.report.standings import Standings
+from vqa_harness.report.sections.standings import Standings
 
 OVERALL = "overall"
 _ITEMS = Column("n", "Items")
@@ -22,13 +22,13 @@ def matrices(
     benchmark: Benchmark[Any], runs: Sequence[Run], scales: Sequence[Standings]
 ) -> Iterator[Table]:
     """A table for each origin, with a column for each run."""
-    family, key = benchmark.breakdowns[:2]
+    key = benchmark.breakdowns[1]
     weaknesses = [weakness for scale in scales for weakness in scale.weaknesses]
     for suffix, words, members in cohorts([run for run in runs if run.score]):
         groups = (tally.groups for run in members for tally in run.tallies.values())
-        parts = sorted({(each.get(family, ""), each[key]) for each in groups if key in each})
+        parts = benchmark.in_order({each[key] for each in groups if key in each})
         rows = [_row(OVERALL, [run.summary for run in members])]
-        for part in dict.fromkeys(part for _, part in parts):
+        for part in parts:
             rows.append(_row(part, [run.summary.get(f"by_{key}", {}).get(part) for run in members]))
         # A run may be named anything, but two columns of a file may not share a key.
         keys = (f"run {r.label}" if r.label in (key, _ITEMS.key) else r.label for r in members)

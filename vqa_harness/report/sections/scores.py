@@ -118,8 +118,7 @@ def breakdowns(benchmark: Benchmark[Any], runs: Sequence[Run]) -> Section:
                     groups[name].append((name, run.label, *cells))
             if len(groups) < 2:
                 continue
-            names = sorted(groups) if all(map(str.isdecimal, groups)) else list(groups)
-            rows = [row for name in names for row in groups[name]]
+            rows = [row for name in benchmark.in_order(groups) for row in groups[name]]
             column, is_detail = group_column(key), key != benchmark.breakdowns[0]
             tables.append(
                 Table(
@@ -153,9 +152,26 @@ def repeats(runs: Sequence[Run]) -> Section:
             f"{counted(len(passes[0]), 'item')}."
         )
     columns = (RUN, Column("repeat", "Repeat", "count"), SCORE, ITEMS)
-    table = Table("repeats", "Each repeat alone", columns, rows, drawn=SCORE)
-    about = "What one pass would have scored, on the items that have a reply in every repeat."
-    return Section("Spread across repeats", about, findings, tables=[table] if rows else [])
+    votes = [row for run in runs for row in _vote_rows(run)]
+    together = (RUN, Column("measure", "Measure"), SCORE, ITEMS)
+    tables = [
+        Table("votes", "The repeats together", together, votes, drawn=SCORE),
+        Table("repeats", "Each repeat alone", columns, rows, drawn=SCORE),
+    ]
+    about = (
+        "Majority vote scores the commonest answer, and tied answers share the credit. pass@k is "
+        "how often k replies hold a right one, so guessing raises it too. All but the mean are on "
+        "the items that have a reply in every repeat."
+    )
+    return Section("Spread across repeats", about, findings, tables=tables if rows else [])
+
+
+def _vote_rows(run: Run) -> list[Sequence[Cell]]:
+    if "majority_vote" not in run.summary:
+        return []
+    measures = {"mean": run.summary, "majority vote": run.summary["majority_vote"]}
+    measures |= {f"pass@{k}": each for k, each in run.summary["pass_at"].items()}
+    return [(run.label, name, Interval.of_score(m), m["n"]) for name, m in measures.items()]
 
 
 def _passes(run: Run) -> list[list[Scored]]:

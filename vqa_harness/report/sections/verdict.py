@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from vqa_harness.report.content import Interval, counted, listed, span, written
 from vqa_harness.report.runs import Run
 from vqa_harness.report.sections.comparisons import Comparison
-from vqa_harness.report.standings import Standings
+from vqa_harness.report.sections.standings import Standings
+from vqa_harness.runs.summary_text import votes_lines
 from vqa_harness.system.console import dollars
 
 MAX_NAMES = 4
@@ -71,7 +72,8 @@ def _alone(run: Run) -> Verdict:
         f"{run.label} scores {written(run.score, 'share')}, {standing}",
         [
             f"{reach}. Guessing gets {written(run.summary['chance'], 'share')}. {state}, and "
-            + ("its cost is unknown." if cost is None else f"it cost {dollars(cost)}.")
+            + ("its cost is unknown." if cost is None else f"it cost {dollars(cost)}."),
+            *votes_lines(run.summary),
         ],
     )
 

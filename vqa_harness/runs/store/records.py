@@ -30,7 +30,8 @@ class RunInfo:
     `benchmark`, `model`, `data` and `settings` identify the run. `selection` opens its items again,
     and `operation` is how it was last started. `planned` counts the items chosen, among them the
     `skipped` (malformed, by id with the fault) and the `left_out` (no target to act on). `name`
-    is the user's label. `defaults` are the options', and are not stored.
+    is the user's label. `defaults` are the options', and are not stored. `settled_on` are the
+    ids that the test of `--against` had counted when it stopped the run.
     """
 
     benchmark: str
@@ -47,6 +48,7 @@ class RunInfo:
     created: str = field(default_factory=_now)
     name: str | None = None
     readers_version: int = READERS_VERSION
+    settled_on: Sequence[str] | None = None
     defaults: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def to_json(self) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from vqa_harness.core.benchmark import Benchmark
 from vqa_harness.core.item import Item
 from vqa_harness.data.releases.manifest import TRAINING_DATA, split_of
 from vqa_harness.runs.store.folder import SUMMARY, RunFolder
-from vqa_harness.runs.store.records import FORMAT_VERSION, RunInfo
+from vqa_harness.runs.store.records import FORMAT_VERSION, Attempt, RunInfo
+from vqa_harness.runs.store.votes import voted
 from vqa_harness.stats.intervals import estimate
 from vqa_harness.system.files import write_json
 
@@ -33,8 +34,17 @@ class Tally:
     failed: int = 0
 
     @property
-    def result(self) -> tuple[int, int]:
-        return self.right, self.tried
+    def has_ended(self) -> bool:
+        return self.tried + self.failed >= self.wanted
+
+    def add(self, attempt: Attempt) -> None:
+        if attempt.status == "failed":
+            self.failed += 1
+            return
+        self.tried += 1
+        self.right += bool(attempt.correct)
+        self.official += bool(attempt.official)
+        self.unanswered += attempt.reading is None
 
 
 def tallies(folder: RunFolder, info: RunInfo) -> dict[str, Tally]:
@@ -51,15 +61,8 @@ def tallies(folder: RunFolder, info: RunInfo) -> dict[str, Tally]:
         for item in folder.items()
     }
     for attempt in folder.attempts():
-        if (tally := found.get(attempt.id)) is None:
-            continue
-        if attempt.status == "failed":
-            tally.failed += 1
-            continue
-        tally.tried += 1
-        tally.right += bool(attempt.correct)
-        tally.official += bool(attempt.official)
-        tally.unanswered += attempt.reading is None
+        if tally := found.get(attempt.id):
+            tally.add(attempt)
     return found
 
 
@@ -84,9 +87,10 @@ def write_summary(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any
 
 def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
     info = folder.info(benchmark.name)
-    items = list(tallies(folder, info).values())
+    by_id, repeats = tallies(folder, info), info.settings.get("repeats", 1)
+    items = list(by_id.values())
     overall = scored(items)
-    ended = sum(tally.tried + tally.failed >= tally.wanted for tally in items)
+    ended = sum(tally.has_ended for tally in items)
     missing = max(info.planned - len(info.skipped) - len(info.left_out) - ended, 0)
     statuses: Counter[str] = Counter()
     has_official = False
@@ -109,6 +113,7 @@ def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
         "skipped": dict(info.skipped),
         "left_out": len(info.left_out),
         "stopped": info.stopped,
+        "stopped_early": info.settled_on is not None and missing > 0,
         "replies": sum(tally.tried for tally in items),
         "truncated": statuses["truncated"],
         "refused": statuses["refused"],
@@ -116,6 +121,7 @@ def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
         "warnings": [*trained_on, *benchmark.scorer.warnings(_readings(folder))],
         "score_answered": estimate(read).score,
         "score_official": estimate(official).score,
+        **(voted(folder, repeats, {i: t.cluster for i, t in by_id.items()}) if repeats > 1 else {}),
         **_spending(folder),
         **{
             f"by_{key}": by
@@ -123,6 +129,12 @@ def summarise(benchmark: Benchmark[Any], folder: RunFolder) -> dict[str, Any]:
             if (by := _breakdown(benchmark, items, key))
         },
     }
+
+
+def is_finished(summary: Mapping[str, Any]) -> bool:
+    """Whether a run has all the replies that it was meant to get."""
+    is_cut_short = summary["stopped_early"] and not (summary["failed"] or summary["skipped"])
+    return bool(summary["complete"] or is_cut_short)
 
 
 def _readings(folder: RunFolder) -> Iterator[tuple[Item, str | None]]:
