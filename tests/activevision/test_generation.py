@@ -258,6 +258,12 @@ def test_blind_guessing_gets_at_most_eight_in_a_hundred_at_the_published_difficu
     assert np.mean([task.chance() for task in TASKS.values()]) <= 0.08
 
 
+def test_no_constant_gets_over_eight_in_a_hundred_from_level_six():
+    """Counts, letters and pairs are drawn uniformly, so a constant gets what chance does."""
+    chances = [task.chance(n) for task in TASKS.values() for n in task.levels if n >= 6]
+    assert len(chances) >= 17 * 4 and max(chances) <= 0.08
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
@@ -85,7 +84,7 @@ def build(rng: Generator, difficulty: int, answer: int) -> Puzzle[int] | None:
     if web is None or not (lines := enclose(rng, web, level, answer, 2 * radius + level.gap_px)):
         return None
 
-    faces = _faces(lines)
+    faces = shapely.get_parts(shapely.polygonize([shapely.LineString(line) for line in lines]))
     centres, room_px = _roomiest_points(faces, lines)
     if room_px.min() < level.boldness * MIN_FACE_RADIUS_PX + width / 2:
         return None
@@ -164,7 +163,8 @@ def _winding_areas(
 
 def _cells(web: Web) -> tuple[Points, list[tuple[int, int]]]:
     """The centres of the cells that all links together enclose, and the two beside each link."""
-    cells = _faces(web.curves)
+    polygons = shapely.polygonize([shapely.LineString(curve) for curve in web.curves])
+    cells = shapely.get_parts(shapely.normalize(polygons))
     before, after = web.curves[:, web.curves.shape[1] // 2 + np.array([-1, 0])].swapaxes(0, 1)
     aside = 0.2 * (after - before)[:, ::-1] * [1, -1]
     beside = (before + after)[:, None] / 2 + np.stack([aside, -aside], axis=1)
@@ -173,11 +173,6 @@ def _cells(web: Web) -> tuple[Points, list[tuple[int, int]]]:
     sides[found] = cell
     centres = shapely.get_coordinates(shapely.centroid(cells))
     return centres, [(left, right) for left, right in sides.reshape(-1, 2).tolist()]
-
-
-def _faces(lines: Iterable[Points]) -> NDArray[np.object_]:
-    polygons = shapely.polygonize([shapely.LineString(line) for line in lines])
-    return shapely.get_parts(shapely.normalize(polygons))
 
 
 def _spanning_forest(web: Web) -> tuple[list[int], list[int]]:

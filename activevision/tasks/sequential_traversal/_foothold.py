@@ -6,7 +6,7 @@ from dataclasses import replace
 from numpy.random import Generator
 
 from activevision.evidence import Evidence, Step
-from activevision.scene import Area, Disc, Label, Line, Scene, Shape
+from activevision.scene import Scene
 from activevision.task import A, Puzzle, canvas
 
 ZOOM = 2
@@ -27,8 +27,8 @@ def with_foothold(
         puzzle = build(rng, difficulty, answer)
         if puzzle is None or difficulty:
             return puzzle
-        shapes = tuple(scaled(shape, ZOOM) for shape in puzzle.scene.shapes)
-        marks = tuple(scaled(mark, ZOOM) for mark in puzzle.evidence.marks)
+        shapes = tuple(shape.scaled(ZOOM) for shape in puzzle.scene.shapes)
+        marks = tuple(mark.scaled(ZOOM) for mark in puzzle.evidence.marks)
         steps = tuple(
             Step(step.text, tuple((ZOOM * x, ZOOM * y) for x, y in step.places))
             for step in puzzle.evidence.steps
@@ -37,14 +37,3 @@ def with_foothold(
         return replace(puzzle, scene=scene, evidence=Evidence(marks, steps))
 
     return enlarging
-
-
-def scaled(shape: Shape, factor: float) -> Shape:
-    if isinstance(shape, Area):
-        return replace(shape, points=factor * shape.points)
-    if isinstance(shape, Line):
-        return replace(shape, points=factor * shape.points, width=factor * shape.width)
-    centre = (factor * shape.centre[0], factor * shape.centre[1])
-    if isinstance(shape, Label):
-        return replace(shape, centre=centre, size=factor * shape.size)
-    return Disc(shape.role, centre, factor * shape.radius, shape.colour)

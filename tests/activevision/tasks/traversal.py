@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 
 from activevision import generate
-from activevision.scene import Scene
-from activevision.tasks.sequential_traversal._foothold import scaled
 from tests.activevision.items import SLOW_LEVELS, pinned_item
 from tests.activevision.tasks.networks import SWEEPS
 
@@ -32,12 +30,8 @@ def items_of(task, difficulty, seeds):
 
 
 def halved(item):
-    scene = item.scene
-    shapes, marks = (
-        tuple(scaled(shape, 0.5) for shape in group)
-        for group in (scene.shapes, item.evidence.marks)
-    )
-    half = Scene(scene.ground, shapes, scene.width // 2, scene.height // 2)
+    half = item.scene.at_width(item.scene.width // 2)
+    marks = tuple(mark.scaled(0.5) for mark in item.evidence.marks)
     return replace(item, scene=half, evidence=replace(item.evidence, marks=marks))
 
 
