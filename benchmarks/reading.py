@@ -1,4 +1,4 @@
-"""Time the readers on hostile replies of two lengths, to show that their time is linear.
+"""Count what the readers make of the labelled replies, and show that their time is linear.
 
     python benchmarks/reading.py
 
@@ -7,14 +7,25 @@ ratio of their lengths: 1 is linear, and a quadratic reader would show 4.
 """
 
 import argparse
+import json
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
-from activevision.scoring.answers import read_answer, read_strictly
+from activevision.scoring.answers import extract_answer, read_answer, read_strictly
 from activevision.scoring.official import official_match
 from agentvqa.scoring.letters import extract_letter
 from agentvqa.scoring.points import read_point
+
+CASES = Path(__file__).parents[1] / "tests" / "cases"
+# By the pattern of their files.
+LABELLED: dict[str, Callable[[dict[str, Any]], object]] = {
+    "*letters": lambda case: extract_letter(case["reply"], case["options"]),
+    "fresh_exact": lambda case: extract_answer(case["reply"], case["task"]),
+    "points": lambda case: (point := read_point(case["reply"])) and list(point),
+}
 
 LENGTH_RATIO = 4
 MAX_GROWTH = 2.0
@@ -52,6 +63,16 @@ UNITS = [
 ]
 
 
+def print_accuracy() -> None:
+    for pattern, read in LABELLED.items():
+        files = CASES.glob(f"{pattern}.jsonl")
+        cases = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+        pairs = [(read(case), case["expected"]) for case in cases]
+        right = [found == label for found, label in pairs if label]
+        wrong = sum(found not in (label, None) for found, label in pairs)
+        print(f"{pattern}: read {sum(right)} of {len(right)}, misread {wrong} of {len(pairs)}")
+
+
 def seconds(reader: Callable[[str], object], unit: str, chars: int) -> float:
     text = unit * (chars // len(unit))
     start = time.process_time()
@@ -62,8 +83,9 @@ def seconds(reader: Callable[[str], object], unit: str, chars: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--chars", type=int, default=1_000_000, help="length of the long reply")
+    parser.add_argument("--chars", type=int, default=200_000, help="length of the long reply")
     chars = parser.parse_args().chars
+    print_accuracy()
     print(f"{'reply of':<22}{'slowest reader':<16}{'seconds':>8}{'growth':>8}")
     worst_growth = 0.0
     for unit in UNITS:
