@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from activevision.scene import Points
@@ -32,8 +33,14 @@ def differ_by(first: Points, second: Points, gap_px: float) -> bool:
         # The point that sticks out furthest under one shift rules out most of the others too.
         shifts = np.delete(shifts, tried, axis=0)
         if from_first.max() > from_second.max():
-            misses = cdist(second, first[from_first.argmax()] - shifts)
+            shifts = shifts[_near(second, first[from_first.argmax()] - shifts, limit)]
         else:
-            misses = cdist(first, second[from_second.argmax()] + shifts)
-        shifts = shifts[misses.min(0) < limit]
+            shifts = shifts[_near(first, second[from_second.argmax()] + shifts, limit)]
     return True
+
+
+def _near(curve: Points, places: Points, limit: float) -> NDArray[np.bool_]:
+    """Most of a long curve is far from all the places, and is not measured."""
+    low, high = places.min(0, initial=np.inf), places.max(0, initial=-np.inf)
+    curve = curve[((curve > low - limit) & (curve < high + limit)).all(1)]
+    return np.asarray(cdist(curve, places).min(0, initial=np.inf) < limit)

@@ -17,7 +17,8 @@ from activevision.training.curriculum import Curriculum
 from activevision.training.rows import DEFAULT_LEVELS, DEFAULT_WIDTH_PX, RowOptions
 from vqa_harness.core.errors import whole_number
 
-DEFAULT_SHARDS = 64
+# Ranks that do not divide the shards each paint every row, so this has many divisors.
+DEFAULT_SHARDS = 960
 MAX_SHARDS = 10_000
 # At a thousand rows a second, one shard of an endless stream lasts thirty years.
 ENDLESS_SHARD_ROWS = 10**12

@@ -69,11 +69,8 @@ def test_ranks_divide_the_rows_among_them(ranks):
 
 def test_ranks_that_sample_groups_get_one_shard(monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
-    assert [stream(**more).num_shards for more in ({}, {"solutions": True}, {"shards": 8})] == [
-        1,
-        64,
-        8,
-    ]
+    options = {}, {"solutions": True}, {"shards": 8}
+    assert [stream(**more).num_shards for more in options] == [1, 960, 8]
 
 
 @pytest.mark.slow
