@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from agentvqa.analyses.errors.shares import diagnoses, error_kinds
 from agentvqa.analyses.letter_bias import letter_bias
+from agentvqa.analyses.live import live_episodes
 from agentvqa.analyses.paper import PAPER
 from agentvqa.analyses.steps import action_misses, trajectories
 from vqa_harness.core.item import Item
@@ -14,7 +15,8 @@ from vqa_harness.report.runs import Run
 
 
 def _sections(runs: Sequence[Run]) -> list[Section]:
-    return [action_misses(runs), trajectories(runs), error_kinds(runs), letter_bias(runs)]
+    sections = live_episodes, action_misses, trajectories, error_kinds, letter_bias
+    return [section(runs) for section in sections]
 
 
 def _source_point(item: Item, reading: str) -> Point | None:

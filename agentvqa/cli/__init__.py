@@ -6,6 +6,7 @@ import click
 
 from agentvqa.cli.build import build
 from agentvqa.cli.errors import errors
+from agentvqa.cli.live import live
 from agentvqa.prompting.options import AgentVQAOptions
 from vqa_harness.cli.app import BenchmarkCli, command_group
 from vqa_harness.cli.options import flags, item_option, repo_options, together
@@ -56,3 +57,4 @@ CLI = BenchmarkCli(
 main = command_group(CLI, "Can a vision-language model read the state that an agent acts on?")
 main.add_command(build)
 main.add_command(errors)
+main.add_command(live)

@@ -28,6 +28,14 @@ _count = click.option(
     show_default=True,
     help="Episodes of this seed to have for each domain. Raise it to add more.",
 )
+chromium_option = click.option(
+    "--chromium",
+    "executable",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    envvar="AGENTVQA_CHROMIUM",
+    show_envvar=True,
+    help="The browser to use, if not the one on the PATH.",
+)
 
 
 @click.group()
@@ -49,14 +57,7 @@ def collect() -> None:
     help="The screen size. Both are used unless one is named.",
 )
 @click.option("--source", default="browser", show_default=True, help="The config of these items.")
-@click.option(
-    "--chromium",
-    "executable",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    envvar="AGENTVQA_CHROMIUM",
-    show_envvar=True,
-    help="The browser to use, if not the one on the PATH.",
-)
+@chromium_option
 def browser(work: Path, count: int, seed: int, source: str, **options: Any) -> None:
     """Web episodes from PAGES: HTML files, folders of them, or URLs.
 

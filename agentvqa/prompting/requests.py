@@ -108,8 +108,9 @@ def describe(record: Record, options: AgentVQAOptions, shrunk: Size | None = Non
         return item
     right = ascii_uppercase.index(record.answer)
     item = replace(item, answer=shown[right], options=(), points=())
-    if step and step.actions and record.size:
-        return replace(item, answer_type="action", chance=step.chance(record.size))
+    if step and (step.actions or step.moves) and record.size:
+        kind = "move" if step.moves else "action"
+        return replace(item, answer_type=kind, chance=step.chance(record.size))
     if not (record.target and record.size and points and len(points[right]) == 1):
         return None
     chance = min(int(record.target.mask().sum()) / math.prod(record.size), 1.0)

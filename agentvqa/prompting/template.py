@@ -7,6 +7,8 @@ from string import ascii_uppercase
 from agentvqa.data.records import Record
 from agentvqa.data.sources import DOMAINS
 from agentvqa.prompting import own_lists
+from agentvqa.scoring.actions.action import IMPOSSIBLE
+from agentvqa.scoring.actions.steps import Step
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.itemset import ItemSet
 from vqa_harness.core.views import SOURCE, View, find_view
@@ -25,8 +27,11 @@ PLACEHOLDERS = (
     "options",
     "letters",
 )
-_ACTION_REQUEST = """\
-No options are given. Reply with the one action to take, and nothing else, in one of these forms:
+_ACTION_REQUEST = (
+    "No options are given. Reply with the one action to take, and nothing else, in one of these "
+    "forms:"
+)
+_ACTION_FORMS = """\
 click {point}
 double_click {point}
 right_click {point}
@@ -132,8 +137,8 @@ class Wording:
         if self.template is not None:
             return templates.fill(self.template, values)
         request = f"Reply with the letter of the right option alone: {values['letters']}."
-        if self.action and record.step and record.step.actions:
-            request = _ACTION_REQUEST.format(point=_pair(view))
+        if self.action and record.step and (record.step.actions or record.step.moves):
+            request = "\n".join([_ACTION_REQUEST, *_forms(record.step, view)])
         elif self.action:
             request = (
                 "No options are given. Reply with the one point to act on, and nothing else, "
@@ -150,6 +155,12 @@ class Wording:
             ("", request),
         )
         return "\n\n".join(lead + text for lead, text in paragraphs if text)
+
+
+def _forms(step: Step, view: View) -> Sequence[str]:
+    forms = _ACTION_FORMS.format(point=_pair(view)).splitlines()
+    words = {*step.verbs, *[IMPOSSIBLE] * ("done" in step.verbs)}
+    return step.moves or [form for form in forms if form.split()[0] in words]
 
 
 def _pair(view: View) -> str:

@@ -1,4 +1,4 @@
-"""Judging a reply to an AgentVQA item: a letter, or in action mode a point or a whole action."""
+"""Judging a reply to an AgentVQA item: a letter, a point, a whole action, or an episode's end."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,9 @@ from typing import Any
 
 from agentvqa.scoring.actions import read_action
 from agentvqa.scoring.actions.steps import Step, random_action
+from agentvqa.scoring.episodes import judge_episode
 from agentvqa.scoring.letters import read_letter
+from agentvqa.scoring.moves import read_move
 from agentvqa.scoring.points import read_point
 from vqa_harness.core.errors import InputError
 from vqa_harness.core.item import Item, Verdict
@@ -36,6 +38,12 @@ class AgentVQAScorer:
         if item.answer_type == "choice":
             reading = read_letter(reply, item.options)
             return Verdict(reading.value, reading.rule, reading.value == item.answer)
+        if item.answer_type == "episode":
+            return judge_episode(reply)
+        if item.answer_type == "move":
+            step = _step_of(item)
+            reading = read_move(reply, step.moves)
+            return Verdict(reading.value, reading.rule, reading.value in step.right_moves)
         view, size, sent = _frame_of(item)
         if item.answer_type == "action":
             if not (action := read_action(reply, y_first=view.y_first)):
@@ -51,9 +59,11 @@ class AgentVQAScorer:
     def guess(self, item: Item, rng: Random) -> str:
         if item.answer_type == "choice":
             return rng.choice(ascii_uppercase[: len(item.options)])
+        if item.answer_type == "move":
+            return rng.choice(_step_of(item).moves)
         view, size, sent = _frame_of(item)
         if item.answer_type == "action":
-            return view.convert(str(random_action(size, rng)), size, sent)
+            return view.convert(str(random_action(size, rng, _step_of(item).verbs)), size, sent)
         return view.write((rng.uniform(0, size[0]), rng.uniform(0, size[1])), size, sent)
 
     def format_answer(self, answer: str) -> str:
@@ -63,7 +73,9 @@ class AgentVQAScorer:
         """Most points missing the picture means a model that writes them in another view."""
         points, asked, fits, hits = 0, "", Counter[str](), Counter[str]()
         for item, reading in readings:
-            for pair in points_in(reading or "")[:1] if item.answer_type != "choice" else ():
+            for pair in (
+                points_in(reading or "")[:1] if item.answer_type in ("point", "action") else ()
+            ):
                 own, size, sent = _frame_of(item)
                 points, asked = points + 1, own.name
                 for view in VIEWS.values():
@@ -92,7 +104,7 @@ def _is_on_picture(point: Point, size: Size) -> bool:
 
 def _step_of(item: Item) -> Step:
     step = Step.from_json(item.details or {})
-    if not (step and step.actions):
+    if not (step and (step.actions or step.right_moves)):
         raise InputError(f"{item.id} asks for an action, but lacks the right ones.")
     return step
 

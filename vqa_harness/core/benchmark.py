@@ -204,6 +204,7 @@ class Benchmark(Generic[R]):
     temperatures: tuple[float, float] | None = None
     level: str | None = None
     group_order: Sequence[str] = ()
+    baselines: Sequence[str] = ("random", "constant")
 
     def in_order(self, groups: Iterable[str]) -> list[str]:
         places = {name: place for place, name in enumerate(self.group_order)}

@@ -130,6 +130,12 @@ class AttemptLog:
         with self._loop.recording():
             return self._folder.add_attempt(attempt, reply.workspace)
 
+    def fail(self, error: ModelError) -> None:
+        """Write down a failure that came from no call, such as an environment's."""
+        line = Attempt(*self._question.key, "failed", self._request.text, error=str(error))
+        with self._loop.recording():
+            self._folder.add_attempt(line)
+
     def _replayed(self, turn: Turn, seen: str) -> Reply:
         if turn.seen != seen:
             self._replay, self._steps, self._number = [], [], 0

@@ -1,4 +1,4 @@
-"""Solvers turn a question into a reply: by asking a model, or as a blind baseline."""
+"""Solvers turn a question into a reply: by asking a model, or as a baseline."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -23,7 +23,6 @@ from vqa_harness.runs.attempts import AttemptLog, Question
 from vqa_harness.runs.looking import look_and_answer
 from vqa_harness.runs.options import ModelOptions
 
-BASELINES = ("random", "constant")
 # These say what they cost themselves, if at all, so their tokens cannot be estimated.
 SELF_PRICED = ("agent", "function", "python")
 
@@ -55,8 +54,8 @@ def open_solver(benchmark: Benchmark[Any], options: ModelOptions) -> Solver:
     settings = options.settings
     if settings.provider != "baseline":
         return ModelSolver(open_priced(options, benchmark.temperatures))
-    if settings.name not in BASELINES:
-        raise unknown_name("model", settings.spec, [f"baseline:{name}" for name in BASELINES])
+    if settings.name not in benchmark.baselines:
+        raise unknown_name("model", settings.spec, [f"baseline:{n}" for n in benchmark.baselines])
     _refuse_settings(settings, options.connection, "a baseline")
     return Baseline(benchmark, settings)
 
@@ -143,6 +142,8 @@ class Baseline:
         if self.settings.name == "constant":
             counts = self._answers_like(item)
             answer = max(sorted(counts), key=counts.__getitem__)
+        elif self.settings.name == "expert":
+            answer = item.answer
         else:
             rng = Random(f"{item.id} {question.repeat} {question.rotation}")
             answer = self._scorer.guess(item, rng)

@@ -35,7 +35,7 @@ def right_actions(
     found = [_placed(action, answer, episode, remedy)]
     for other in episode.acceptable:
         # A region alone is another place for the same action.
-        moved = replace(action, point=_centre(other.target)) if other.target else None
+        moved = replace(action, point=centre_of(other.target)) if other.target else None
         if alternative := _action(other) if other.text else moved:
             found.append(_placed(alternative, other, episode, remedy, is_logged=False))
     return tuple(found)
@@ -73,7 +73,7 @@ def _action(answer: Answer) -> Action | None:
     action = read_action(answer.text)
     if action or not answer.target or is_code(answer.text):
         return action
-    x, y = _centre(answer.target)
+    x, y = centre_of(answer.target)
     return read_action(f"{answer.text} [{x}, {y}]") if answer.text else None
 
 
@@ -103,7 +103,7 @@ def _placed(
     return RightAction(action, region(action.point, answer.target), end)
 
 
-def _centre(target: Target) -> Point:
+def centre_of(target: Target) -> Point:
     """The pixel of the region that is nearest to its box's centre."""
     mask = target.mask()
     pixels = np.argwhere(mask)

@@ -14,7 +14,7 @@ Cell = tuple[int, int]
 
 # In the order of MiniGrid's actions and directions.
 MOVES = LEFT, RIGHT, FORWARD, PICK_UP, DROP, TOGGLE = (
-    *("turn left", "turn right", "go forward"),
+    *("turn left", "turn right", "forward"),
     *("pick up", "drop", "toggle"),
 )
 STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))

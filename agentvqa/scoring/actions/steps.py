@@ -18,6 +18,7 @@ from vqa_harness.core.views import Point, Size
 MISSES = WRONG_VERB, WRONG_PLACE, WRONG_TEXT = "wrong verb", "wrong place", "wrong text"
 VERBS: tuple[Verb, ...] = get_args(Verb)
 STEP_COLUMNS = ("trajectory", "step", "steps", "succeeded", "actions")
+_OFFERED = ("verbs", "moves", "right_moves")
 # Construction checks the same options over and over.
 _read_option = lru_cache(maxsize=256)(read_action)
 
@@ -68,7 +69,8 @@ class Step:
     """Step `number` of a trajectory, from 1, of which the set holds `count` steps.
 
     `actions` are the logged one and then its alternatives. A step whose answer is no GUI action
-    has none, and an action outside any trajectory has no `trajectory`.
+    has none, and an action outside any trajectory has no `trajectory`. A live environment may offer
+    only some `verbs`, or named `moves` instead. No release holds those.
     """
 
     trajectory: str | None = None
@@ -76,6 +78,9 @@ class Step:
     count: int | None = None
     succeeded: bool | None = None
     actions: tuple[RightAction, ...] = ()
+    verbs: tuple[Verb, ...] = VERBS
+    moves: tuple[str, ...] = ()
+    right_moves: tuple[str, ...] = ()
 
     def miss(self, action: Action) -> str | None:
         """How an action in source pixels misses the nearest right one. None if it is right."""
@@ -87,7 +92,9 @@ class Step:
         return action is not None and not self.miss(action)
 
     def chance(self, size: Size) -> float:
-        """How often `random_action` is right."""
+        """How often `random_action` is right, or a random move."""
+        if self.moves:
+            return len(self.right_moves) / len(self.moves)
 
         def share(targets: Sequence[Target | None]) -> float:
             found = [target for target in targets if target]
@@ -100,7 +107,7 @@ class Step:
             len({right.action.direction for right in by_verb["scroll"]}) / len(OPPOSITE),
             *(any(r.action == Action(verb) for r in by_verb[verb]) for verb in VERBS),
         ]
-        return sum(shares) / len(VERBS)
+        return sum(shares) / len(self.verbs)
 
     @classmethod
     def from_json(cls, row: Mapping[str, Any]) -> Self | None:
@@ -109,17 +116,19 @@ class Step:
             return None
         actions = tuple(map(RightAction.from_json, row.get("actions") or ()))
         trajectory, number, count, succeeded, _ = map(row.get, STEP_COLUMNS)
-        return cls(trajectory, number, count, succeeded, actions)
+        offered = {name: tuple(row[name]) for name in _OFFERED if name in row}
+        return cls(trajectory, number, count, succeeded, actions, **offered)
 
     def to_json(self) -> dict[str, Any]:
         actions = [right.to_json() for right in self.actions]
         values = self.trajectory, self.number, self.count, self.succeeded, actions
-        return dict(zip(STEP_COLUMNS, values, strict=True))
+        offered = {n: list(v) for n in _OFFERED if (v := getattr(self, n)) != getattr(Step, n)}
+        return dict(zip(STEP_COLUMNS, values, strict=True)) | offered
 
 
-def random_action(size: Size, rng: Random) -> Action:
+def random_action(size: Size, rng: Random, verbs: Sequence[Verb] = VERBS) -> Action:
     """Any verb, place and direction alike. A text or a key cannot be guessed."""
-    verb = rng.choice(VERBS)
+    verb = rng.choice(verbs)
     point, end = ((rng.uniform(0, size[0]), rng.uniform(0, size[1])) for _ in range(2))
     return Action(
         verb,

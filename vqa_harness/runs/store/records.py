@@ -104,7 +104,8 @@ class Step:
 
     `boxes` and `points` are shares of the width and height of the item's picture number `image`.
     `picture` is the path of a small picture, where the item's own would not show the step.
-    `fault` says what was wrong with the step.
+    `fault` says what was wrong with the step. An episode's first step has its `goal`, and each
+    names its `state` by the id that an offline item on it would have.
     """
 
     action: str
@@ -114,6 +115,8 @@ class Step:
     points: Sequence[Sequence[float]] = ()
     picture: str | None = None
     fault: str | None = None
+    goal: str | None = None
+    state: str | None = None
 
 
 @dataclass(frozen=True)
