@@ -8,7 +8,14 @@ from typing import Any
 import anyio.to_thread
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessageUser, Content, ContentImage, ContentText
+from inspect_ai.model import (
+    ChatMessageTool,
+    ChatMessageUser,
+    Content,
+    ContentImage,
+    ContentText,
+    get_model,
+)
 from inspect_ai.scorer import (
     CORRECT,
     INCORRECT,
@@ -24,21 +31,30 @@ from inspect_ai.scorer import (
     value_to_float,
 )
 from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.tool import ToolInfo, ToolParams
 
 from activevision.benchmark import ACTIVEVISION
 from agentvqa.benchmark import AGENTVQA
 from agentvqa.prompting.options import AgentVQAOptions
 from agentvqa.prompting.template import PROMPT_VERSION
-from vqa_harness.core.benchmark import Benchmark, ItemRequests, PromptOptions, Variant
+from vqa_harness.core.benchmark import (
+    DEFAULT_TOOL_CALLS,
+    Benchmark,
+    ItemRequests,
+    PromptOptions,
+    Variant,
+)
 from vqa_harness.core.errors import whole_number
 from vqa_harness.core.item import Item
 from vqa_harness.core.itemset import loaders
+from vqa_harness.core.message import Message, ToolCall
 from vqa_harness.core.options import parse
 from vqa_harness.core.request import MediaLimits
 from vqa_harness.core.views import view_for
 from vqa_harness.runs.plan import stored_selection
 from vqa_harness.runs.store.records import Attempt
 from vqa_harness.stats.intervals import estimate
+from vqa_harness.tools.conversation import Conversation, leaving_room
 
 
 @task
@@ -53,11 +69,12 @@ def agentvqa(
     repo: str | None = None,
     revision: str | None = None,
     skip_invalid: bool = False,
+    tools: str = "none",
+    max_tool_calls: int | None = None,
 ) -> Task:
     """AgentVQA. The coordinate view follows the model's name unless it is given."""
-    options = parse(
-        AgentVQAOptions, {"coordinates": coordinates, "frames": frames, "history": history}
-    )
+    given = {"coordinates": coordinates, "frames": frames, "history": history}
+    options = parse(AgentVQAOptions, given | {"tools": tools, "max_tool_calls": max_tool_calls})
     limits = MediaLimits(whole_number("max_images", max_images, 1))
     selection = {"demo": demo, "data_dir": data_dir, "repo": repo, "revision": revision}
     return _task(AGENTVQA, config, selection, Variant(options, limits), skip_invalid)
@@ -74,12 +91,16 @@ def activevision(
     repo: str | None = None,
     revision: str | None = None,
     skip_invalid: bool = False,
+    tools: str = "none",
+    max_tool_calls: int | None = None,
+    coordinates: str | None = None,
 ) -> Task:
     """ActiveVision: the published items, or fresh ones if a seed is given."""
     fresh = {"seed": seed, "per_task": per_task, "difficulty": difficulty, "style": style}
     selection = fresh | {"data_dir": data_dir, "repo": repo, "revision": revision}
+    given = {"tools": tools, "max_tool_calls": max_tool_calls, "coordinates": coordinates}
     return _task(
-        ACTIVEVISION, config, selection, Variant(PromptOptions(), MediaLimits()), skip_invalid
+        ACTIVEVISION, config, selection, Variant(parse(PromptOptions, given)), skip_invalid
     )
 
 
@@ -93,7 +114,12 @@ def _task(
     items = benchmark.dataset.open(
         config if isinstance(config, str) else ",".join(config), **selection
     )
-    benchmark.dataset.view(items, getattr(variant.options, "coordinates", None))
+    if variant.options.has_tools:
+        budget = variant.options.max_tool_calls or DEFAULT_TOOL_CALLS
+        options = replace(variant.options, max_tool_calls=budget)
+        variant = Variant(options, leaving_room(variant.limits, options, None))
+    # So that a bad option fails here, and not in every sample.
+    benchmark.prompter.resolve(variant, items, view_for(""))
     bad_rows, prompter, samples, places = items.bad_rows(skip_invalid), benchmark.prompter, [], {}
 
     def describe(load: Callable[[], Any]) -> Item | None:
@@ -106,21 +132,24 @@ def _task(
                 facts = {**item.groups, "chance": item.chance, "cluster": item.cluster}
                 samples.append(Sample(item.prompt, target=item.answer, id=item.id, metadata=facts))
 
-    def prepare(item_id: str, model: str) -> ItemRequests:
+    def prepare(item_id: str, model: str) -> tuple[ItemRequests, Conversation | None]:
         part, index = places[item_id]
         resolved = replace(variant, options=prompter.resolve(variant, items, view_for(model)))
-        return prompter.prepare(next(part.read([index]))(), [resolved]).by_variant[resolved]
+        asked = prompter.prepare(next(part.read([index]))(), [resolved]).by_variant[resolved]
+        return asked, asked.originals and Conversation(asked.originals, resolved, asked.requests[0])
 
     @solver
     def ask() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             # Media is prepared when its sample's turn comes, so that memory holds only those.
-            asked = await anyio.to_thread.run_sync(prepare, str(state.sample_id), state.model.name)
-            request = asked.requests[0]
-            content: list[Content] = [ContentImage(image=p.data_url()) for p in request.pictures]
-            state.messages[-1] = ChatMessageUser(content=[*content, ContentText(text=request.text)])
+            sample = str(state.sample_id), state.model.name
+            asked, conversation = await anyio.to_thread.run_sync(prepare, *sample)
+            request = conversation.request if conversation else asked.requests[0]
+            state.messages[-1] = ChatMessageUser(content=_content(request.messages[-1]))
             state.metadata["item"] = asked.item.to_json()
-            return await generate(state)
+            return await (
+                _look_and_answer(state, conversation) if conversation else generate(state)
+            )
 
         return solve
 
@@ -151,6 +180,36 @@ def _task(
             "skipped": bad_rows.skipped,
         },
     )
+
+
+def _content(message: Message) -> list[Content]:
+    images = (ContentImage(image=picture.data_url()) for picture in message.pictures)
+    return [*images, ContentText(text=message.text)]
+
+
+async def _look_and_answer(state: TaskState, conversation: Conversation) -> TaskState:
+    tools = [
+        ToolInfo(
+            name=each.name, description=each.description, parameters=ToolParams(**each.parameters)
+        )
+        for each in conversation.request.tools
+    ]
+    while True:
+        is_open = conversation.is_open
+        state.output = await get_model().generate(
+            state.messages, tools, "auto" if is_open else "none"
+        )
+        state.messages.append(state.output.message)
+        if not (is_open and state.output.message.tool_calls):
+            return state
+        for call in state.output.message.tool_calls:
+            made = ToolCall(call.function, call.arguments, call.id)
+            result, _ = await anyio.to_thread.run_sync(conversation.result, made)
+            state.messages.append(
+                ChatMessageTool(
+                    content=_content(result), tool_call_id=call.id, function=call.function
+                )
+            )
 
 
 @metric

@@ -12,6 +12,7 @@ from vqa_harness.report.sections import scores
 from vqa_harness.report.sections.ablations import ablations
 from vqa_harness.report.sections.comparisons import all_pairs, comparisons
 from vqa_harness.report.sections.difficulty import breaking_points, difficulty
+from vqa_harness.report.sections.looking import looking
 from vqa_harness.report.sections.matrix import matrix
 from vqa_harness.report.sections.published import placement
 from vqa_harness.report.sections.ranks import OtherScores, rank_agreement
@@ -42,6 +43,7 @@ def build(
         matrix(benchmark, runs, scales),
         breaking_points(benchmark, runs),
         difficulty(runs),
+        looking(runs),
         comparisons(runs, pairs),
         scores.costs(runs),
         *sweeps(runs),

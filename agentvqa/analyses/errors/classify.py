@@ -29,7 +29,7 @@ from vqa_harness.models.dispatch import Outcome, dispatch
 from vqa_harness.replies import Reading
 from vqa_harness.replies.thinking import spoken
 from vqa_harness.report.html import thumbnails
-from vqa_harness.report.html.cards import clipped
+from vqa_harness.report.html.fitting import clipped
 from vqa_harness.runs.options import ModelOptions
 from vqa_harness.runs.plan import settings_of
 from vqa_harness.runs.reopen import prompt_options_of, reopened

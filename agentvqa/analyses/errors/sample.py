@@ -16,7 +16,7 @@ from vqa_harness.core.errors import InputError, unknown_name
 from vqa_harness.core.itemset import snake_case
 from vqa_harness.data.tables import csv_text, read_table
 from vqa_harness.report.html import thumbnails
-from vqa_harness.report.html.cards import clipped
+from vqa_harness.report.html.fitting import clipped
 from vqa_harness.runs.store.folder import RunFolder
 from vqa_harness.system.files import digest_of, write_text
 

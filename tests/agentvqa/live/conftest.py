@@ -27,4 +27,6 @@ def play(tmp_path, monkeypatch):
 
 @pytest.fixture
 def report(tmp_path):
-    return lambda out="run": json.loads(invoke("agentvqa", "report", tmp_path / out, "--json").stdout)
+    return lambda out="run": json.loads(
+        invoke("agentvqa", "report", tmp_path / out, "--json").stdout
+    )

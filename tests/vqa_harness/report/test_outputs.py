@@ -16,7 +16,7 @@ from tests.support.commands import invoke, python
 from tests.support.copies import agentvqa_row, image_cell, png, write_agentvqa
 from tests.support.reports import choice_items, report, right_on, write_run
 from vqa_harness.core.target import Target
-from vqa_harness.report.html import cards, thumbnails
+from vqa_harness.report.html import cards, fitting, thumbnails
 from vqa_harness.runs.store.folder import small_picture
 
 ITEMS = choice_items(8)
@@ -206,10 +206,10 @@ def test_a_targets_mask_is_drawn_as_it_is():
 
 @given(st.text("a<é\n😀", max_size=300), st.integers(20, 200))
 def test_a_long_text_keeps_its_start_and_its_end_within_its_bytes(text, most):
-    start, cut, end = cards.clipped(text, most).partition(cards.CUT)
+    start, cut, end = fitting.clipped(text, most).partition(fitting.CUT)
     assert text.startswith(start) and text.endswith(end)
     assert cut or start == text
-    assert len(cards.script_json(start + end).encode()) <= most + 12
+    assert len(fitting.script_json(start + end).encode()) <= most + 12
 
 
 @pytest.mark.slow

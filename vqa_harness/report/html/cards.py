@@ -1,6 +1,5 @@
 """The items that a page lists, each with every run's replies, within a budget of bytes."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,8 @@ from typing import Any
 
 from vqa_harness.core.item import Item
 from vqa_harness.report.analyses import Analyses, Diagnosis
-from vqa_harness.report.html import thumbnails
+from vqa_harness.report.html import replays, thumbnails
+from vqa_harness.report.html.fitting import allowance, clipped, page_bytes
 from vqa_harness.report.runs import Run
 from vqa_harness.runs.store.records import Attempt
 from vqa_harness.system.prefetch import prefetch
@@ -22,9 +22,10 @@ MAX_REPLIES = 8000
 REPLIES_BYTES = 3_500_000
 PROMPTS_BYTES = 2_500_000
 QUESTIONS_BYTES = 1_500_000
+STEPS_BYTES = 2_000_000
+MAX_STEP_PICTURES = 1200
 MAX_TEXT_BYTES = 40_000
 MAX_NAME_BYTES = 200
-CUT = " […] "
 
 # An item's origin and digest.
 ItemKey = tuple[str, str]
@@ -41,7 +42,10 @@ class Listing:
 
 @dataclass
 class _Card:
-    """Its `replies` are as the page's script takes them, and name their `prompts` by position."""
+    """Its `replies` are as the page's script takes them, and name their `prompts` by position.
+
+    Their steps name their `views` by position too.
+    """
 
     item: Item
     picture: Path | None
@@ -51,13 +55,18 @@ class _Card:
     places: dict[int, int] = field(default_factory=dict)
     replies: list[dict[str, Any]] = field(default_factory=list)
     results: dict[int, dict[str, int]] = field(default_factory=dict)
+    views: list[Path] = field(default_factory=list)
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for file in (self.picture, self.solution, *self.views) if file]
 
     def place_of(self, prompt: str) -> int | None:
         """Keep a prompt once, however many replies share it. None if there is no room."""
         if hash(prompt) not in self.places and self.prompt_bytes_left > MAX_NAME_BYTES:
             self.places[hash(prompt)] = len(self.prompts)
             self.prompts.append(clipped(prompt, min(self.prompt_bytes_left, MAX_TEXT_BYTES)))
-            self.prompt_bytes_left -= _size(self.prompts[-1])
+            self.prompt_bytes_left -= page_bytes(self.prompts[-1])
         return self.places.get(hash(prompt))
 
 
@@ -95,13 +104,13 @@ def cards(
                 card.solution = card.solution or thumbnails.stored(folder, item.solution)
         _add_replies(analyses, runs, run, items, found, listed)
 
-    files = [file for card in found.values() for file in (card.picture, card.solution) if file]
+    files = [file for card in found.values() for file in card.files]
     if sum(file.stat().st_size for file in files) > 2 * thumbnails.PICTURES_BYTES:
         # A solution is drawn over its picture, so it can stand for both at twice the bytes.
         for card in found.values():
             card.picture = None if card.solution else card.picture
-        files = [file for card in found.values() for file in (card.picture, card.solution) if file]
-    most = thumbnails.allowance((file.stat().st_size for file in files), thumbnails.PICTURES_BYTES)
+        files = [file for card in found.values() for file in card.files]
+    most = allowance((file.stat().st_size for file in files), thumbnails.PICTURES_BYTES)
     keys = [key for key in listed.keys if key in found]
     return prefetch(partial(_finished, found.pop(key), most, full.get(key, {})) for key in keys)
 
@@ -114,30 +123,9 @@ def outcome(attempt: Attempt) -> str:
     return "unreadable" if attempt.reading is None else "wrong"
 
 
-def clipped(text: str, most_bytes: int) -> str:
-    """The start and the end of a text, since a reply's answer is at its end."""
-    kept, short = min(len(text), most_bytes), text
-    while True:
-        if kept < len(text):
-            short = text[: kept // 2] + CUT + text[len(text) - kept // 2 :]
-        if kept < 2 or (size := _size(short)) <= most_bytes + _size(CUT):
-            return short
-        kept = min(kept * most_bytes // size, kept - 1)
-
-
-def script_json(value: object) -> str:
-    """JSON that cannot end the script element which holds it."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    return text.replace("<", "\\u003c")
-
-
-def _size(text: str) -> int:
-    return len(script_json(text).encode("utf-8", "backslashreplace"))
-
-
 def _shortened(item: Item, most_bytes: int) -> Item:
-    sizes = map(_size, (item.question, *item.options))
-    most = thumbnails.allowance(sizes, most_bytes)
+    sizes = map(page_bytes, (item.question, *item.options))
+    most = allowance(sizes, most_bytes)
     return replace(
         item,
         question=clipped(item.question, most),
@@ -157,8 +145,11 @@ def _add_replies(
     number = runs.index(run)
     diagnoses = analyses.diagnoses(run) if analyses.diagnoses else {}
     shown = min(run.summary["replies"] + run.summary["failed"], len(items) * listed.replies_each)
-    each_reply = REPLIES_BYTES // len(runs) // max(shown, 1)
-    for attempt in run.folder.attempts():
+    each_reply, each_replay, each_views = (
+        total // len(runs) // max(shown, 1)
+        for total in (REPLIES_BYTES, STEPS_BYTES, MAX_STEP_PICTURES)
+    )
+    for folder, attempt in ((p.folder, a) for p in run.parts for a in p.folder.attempts()):
         if (item := items.get(attempt.id)) is None:
             continue
         card = found[run.origin, item.digest]
@@ -170,6 +161,9 @@ def _add_replies(
         texts = _texts(attempt, diagnosis, each_reply)
         prompt = card.place_of(attempt.prompt or item.prompt)
         reply = {"run": number, "prompt": prompt, **texts, **_facts(analyses, attempt, item)}
+        if attempt.steps:
+            room = max(each_views, int(not card.files))
+            reply |= replays.replay(attempt.steps, folder, card.views, each_replay, room)
         if diagnosis:
             reply |= {"kind": diagnosis.kind, "labeller": diagnosis.labeller}
         card.replies.append({name: value for name, value in reply.items() if value is not None})
@@ -184,8 +178,8 @@ def _texts(attempt: Attempt, diagnosis: Diagnosis | None, most_bytes: int) -> di
         "reason": diagnosis.reason if diagnosis else None,
     }
     given = {name: text for name, text in texts.items() if text is not None}
-    sizes = [_size(text[:MAX_TEXT_BYTES]) for text in given.values()]
-    most = min(thumbnails.allowance(sizes, most_bytes), MAX_TEXT_BYTES)
+    sizes = [page_bytes(text[:MAX_TEXT_BYTES]) for text in given.values()]
+    most = min(allowance(sizes, most_bytes), MAX_TEXT_BYTES)
     return {name: clipped(text, most) for name, text in given.items()}
 
 
@@ -225,6 +219,7 @@ def _finished(card: _Card, most_bytes: int, full: Mapping[str, str]) -> dict[str
         "mask": item.target and thumbnails.mask_picture(item.target),
         "picture": card.picture and thumbnails.thumbnail(card.picture, most_bytes),
         "solution": card.solution and thumbnails.thumbnail(card.solution, most_bytes),
+        "views": [thumbnails.thumbnail(view, most_bytes) for view in card.views],
         "full": full,
         "results": card.results,
         "prompts": card.prompts,

@@ -14,6 +14,7 @@ from markupsafe import Markup
 from vqa_harness.report import content
 from vqa_harness.report.build import Report
 from vqa_harness.report.html import cards, chart_layout
+from vqa_harness.report.html.fitting import script_json
 from vqa_harness.report.sections.scores import group_column
 from vqa_harness.runs.summary_text import ORIGIN_WORDS
 from vqa_harness.system.files import replacing
@@ -30,7 +31,7 @@ def write_page(
 ) -> None:
     """`full` holds the addresses of the full pictures, relative to the page."""
     runs, listed = report.runs, cards.listing(report.runs)
-    style, script = _asset("page.css"), _asset("items.js")
+    style, script = _asset("page.css"), _asset("replay.js") + _asset("items.js")
     pictures = "data: 'self' file:" if full else "data:"
     policy = (
         f"default-src 'none'; img-src {pictures}; "
@@ -81,5 +82,5 @@ def _templates() -> Environment:
         "origin_words": ORIGIN_WORDS,
         "version": VERSION,
     }
-    templates.filters["script_json"] = lambda value: Markup(cards.script_json(value))
+    templates.filters["script_json"] = lambda value: Markup(script_json(value))
     return templates

@@ -2,7 +2,6 @@
 
 import base64
 import io
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -31,16 +30,6 @@ def stored(folder: RunFolder, path: str | None) -> Path | None:
         return file if file and file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else None
     except (InputError, OSError, RuntimeError):
         return None
-
-
-def allowance(sizes: Iterable[int], budget: int) -> int:
-    """The most bytes for each of some things, so that all fit. Small ones leave theirs over."""
-    ordered = sorted(sizes)
-    for index, size in enumerate(ordered):
-        if size > (share := budget // (len(ordered) - index)):
-            return share
-        budget -= size
-    return max(ordered, default=0)
 
 
 def thumbnail(file: Path, most_bytes: int) -> str | None:

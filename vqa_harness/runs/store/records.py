@@ -90,6 +90,8 @@ def _early_settings(run: Mapping[str, Any]) -> dict[str, Any]:
     """The first runs left unsaid what then had no choice, and all held AgentVQA's options."""
     settings, provider = dict(run["settings"]), run["model"].partition(":")[0]
     asked = "replies" not in settings and provider != "human"
+    if asked:
+        settings["tools"] = "none"
     if provider == "openai" and asked:
         settings["api"] = "chat"
     if run["benchmark"] != "agentvqa":

@@ -1,5 +1,4 @@
 // Browsing the items. Text from items and replies only ever becomes text nodes.
-"use strict";
 
 const PAGE_SIZE = 24;
 const SHORT_READING = 5;
@@ -8,7 +7,7 @@ const OFFSETS = [2.1, 3.4, 5].flatMap((far) => [1, 3, 5, 7, 0, 2, 4, 6].map((tur
 const CLEAR = 1.15;
 const SVG = "http://www.w3.org/2000/svg";
 const OUTCOMES = { right: "Right", wrong: "Wrong", unreadable: "No readable answer", failed: "Failed request" };
-const SEARCHED = ["reply", "reasoning", "error", "notes", "reason"];
+const SEARCHED = ["reply", "reasoning", "error", "notes", "reason", "goal"];
 const byId = (id) => document.getElementById(id);
 const setup = JSON.parse(byId("setup").textContent);
 const items = Array.from(document.querySelectorAll("script.item"), (node) => JSON.parse(node.textContent));
@@ -97,7 +96,7 @@ function picture(item, source, replies, pinShare) {
 
 // One item
 
-function replyBlock(item, reply) {
+function replyBlock(item, reply, side) {
   const facts = [
     reply.repeat && `repeat ${reply.repeat + 1}`,
     reply.rotation && `options rotated by ${reply.rotation}`,
@@ -113,6 +112,7 @@ function replyBlock(item, reply) {
   const folded = (title, text, isOpen) => text && html("details", isOpen ? { open: "" } : {}, html("summary", {}, title), html("pre", {}, text));
   return html("div", { class: "reply" },
     html("div", { class: "result" }, runName(reply.run), html("b", { class: reply.outcome }, OUTCOMES[reply.outcome])),
+    reply.steps && stepList(item, reply, side),
     html("pre", { class: "raw" }, reply.error ?? reply.reply),
     reply.rule && html("p", {}, `${read}: ${reply.rule}.`),
     reply.kind && html("p", {}, html("b", {}, spaced(reply.kind)), ` (model-labelled by ${reply.labeller}): ${reply.reason}`),
@@ -124,7 +124,7 @@ function replyBlock(item, reply) {
 
 function pictureSide(item) {
   const [plain, solved] = ["picture", "solution"].map((kind) => item.full[kind] ?? item[kind]);
-  const side = html("div", {});
+  const side = html("div", { class: item.replies.some((reply) => reply.steps) ? "stage" : "" });
   const letters = button("Hide the letters", () => {
     letters.textContent = side.classList.toggle("plain") ? "Show the letters" : "Hide the letters";
   });
@@ -135,7 +135,8 @@ function pictureSide(item) {
     (item.box || item.points.length > 0) && html("p", { class: "note" }, "Green is right, and red is a wrong pick. Each small dot is the point itself."),
     item.full.picture && html("p", {}, html("a", { href: source, target: "_blank" }, "Open at full size")),
   ].filter(Boolean));
-  show(solved ?? plain);
+  side.showItem = () => show(solved ?? plain);
+  side.showItem();
   return side;
 }
 
@@ -147,15 +148,17 @@ function open(index) {
   const step = (text, title, by) => button(text, () => open(index + by), { "aria-label": title, ...(matching[index + by] ? {} : { disabled: "" }) });
   const replies = Object.values(item.results).reduce((sum, counts) => sum + total(counts), 0);
   const close = button("Close", () => detail.close());
+  const side = pictureSide(item);
   detail.replaceChildren(
     html("div", { class: "toolbar" }, html("h3", {}, item.id), step("←", "Previous item", -1), step("→", "Next item", 1), close),
-    html("div", { class: "sides" }, pictureSide(item), html("div", {},
+    html("div", { class: "sides" }, side, html("div", {},
       html("p", { class: "note" }, [`${item.origin} item`, ...setup.groups.map((key, at) => key in item.groups && `${setup.titles[at].toLowerCase()} ${spaced(item.groups[key])}`)].filter(Boolean).join(" · ")),
       html("p", {}, item.question),
       html("ol", {}, item.options.map((option, at) => html("li", { class: letter(at) === item.answer ? "right" : "" }, option))),
       html("p", {}, "Right answer: ", html("b", {}, item.answer)),
-      item.replies.map((reply) => replyBlock(item, reply)),
+      item.replies.map((reply) => replyBlock(item, reply, side)),
       replies > item.replies.length && html("p", { class: "note" }, `The run folders hold ${replies - item.replies.length} more replies to this item.`))));
+  detail.querySelector(".steps [tabindex='0']")?.dispatchEvent(new Event("focus"));
   if (!detail.open) {
     // An open item is a step in the history, so that Back closes it and stays on the page.
     if (!history.state) history.pushState("item", "");
@@ -181,7 +184,7 @@ function result(item, run, counts) {
 function card(item, index) {
   const replies = item.replies.filter((reply) => isChosen(reply.run));
   return button([
-    picture(item, item.solution ?? item.picture, replies, 0.03),
+    picture(item, item.solution ?? item.picture ?? item.views[0], replies, 0.03),
     html("b", {}, item.id),
     html("span", { class: "question" }, item.question),
     ...Object.entries(item.results).filter(([run]) => isChosen(run)).map(([run, counts]) => result(item, run, counts)),
@@ -196,7 +199,7 @@ function matches(item) {
   const missed = has("wrong") || has("unreadable");
   const outcomes = { right: has("right") && !missed, wrong: missed, mixed: has("right") && missed, never: missed && !has("right") };
   const words = wanted("text").trim().toLowerCase();
-  const texts = () => [item.id, item.question, ...item.options, ...item.prompts, ...replies.flatMap((reply) => SEARCHED.map((name) => reply[name] ?? ""))];
+  const texts = () => [item.id, item.question, ...item.options, ...item.prompts, ...replies.flatMap((reply) => [...SEARCHED.map((name) => reply[name] ?? ""), ...(reply.steps ?? []).map(stepText)])];
   const share = (name) => {
     const counts = item.results[wanted(name)] ?? {};
     return (counts.right ?? 0) / (total(counts) - (counts.failed ?? 0));
