@@ -16,7 +16,7 @@ from agentvqa.live.items import episode_set, random_win
 
 EPISODES, DETOURS = 200, 5
 # Episodes of each task, and their step limit.
-RANDOM = {"babyai": (500, 100), "miniwob": (100, 15)}
+RANDOM = {"babyai": (500, 100), "miniwob": (60, 15)}
 THREADS = 3
 
 

@@ -2,12 +2,14 @@
 
 python benchmarks/runner.py speed     # 1,000 screenshots, 2 s latency, concurrency 32
 python benchmarks/runner.py memory    # 10,000 items beside 1,000
+python benchmarks/runner.py cpu       # CPU time an item, beside decoding and encoding its PNG
 """
 
 import argparse
 import io
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -25,16 +27,17 @@ from PIL import Image, ImageDraw
 
 SCREEN_PX = (1080, 2400)
 DISTINCT_SCREENS = 50
-COMPLETION = {
-    "id": "1",
-    "object": "chat.completion",
-    "created": 1,
-    "model": "m",
-    "choices": [
-        {"index": 0, "message": {"role": "assistant", "content": "A"}, "finish_reason": "stop"}
-    ],
-    "usage": {"prompt_tokens": 1000, "completion_tokens": 1, "total_tokens": 1001},
-}
+
+
+def completion(reply: str) -> bytes:
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": reply},
+        "finish_reason": "stop",
+    }
+    usage = {"prompt_tokens": 1000, "completion_tokens": 1, "total_tokens": 1001}
+    about = {"id": "1", "object": "chat.completion", "created": 1, "model": "m"}
+    return json.dumps(about | {"choices": [choice], "usage": usage}).encode()
 
 
 def screenshot(seed: int, reduction: int) -> bytes:
@@ -81,10 +84,10 @@ def write_items(folder: Path, count: int, reduction: int = 1) -> Path:
 
 
 @contextmanager
-def slow_server(latency_s: float) -> Iterator[tuple[str, list[float]]]:
+def slow_server(latency_s: float, reply: str = "A") -> Iterator[tuple[str, list[float]]]:
     """An OpenAI-compatible server's address, and the time at which each request arrived."""
     arrivals: list[float] = []
-    answer = json.dumps(COMPLETION).encode()
+    answer = completion(reply)
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -140,11 +143,25 @@ def measure(
     return arrivals[-1] + latency_s - arrivals[0], ended - arrivals[0], peak
 
 
+def cpu_seconds(count: int, concurrency: int) -> float:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    measure(count, 0.0, concurrency)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def recoding_seconds() -> float:
+    screens = [screenshot(seed, 1) for seed in range(DISTINCT_SCREENS)]
+    start = time.process_time()
+    for screen in screens:
+        Image.open(io.BytesIO(screen)).save(io.BytesIO(), "PNG")
+    return (time.process_time() - start) / len(screens)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("what", choices=["speed", "memory"])
+    parser.add_argument("what", choices=["speed", "memory", "cpu"])
     parser.add_argument("--items", type=int, default=1000)
     parser.add_argument("--latency", type=float, default=2.0)
     parser.add_argument("--concurrency", type=int, default=32)
@@ -156,6 +173,13 @@ def main() -> None:
         print(f"ideal: {ideal:.1f} s")
         print(f"to the last reply: {replied:.1f} s, {replied / ideal:.3f} times the ideal")
         print(f"to the exit, with the report: {ended:.1f} s, {ended / ideal:.3f} times the ideal")
+    elif options.what == "cpu":
+        # The difference between two sizes leaves out the start-up.
+        few, many = (cpu_seconds(n, options.concurrency) for n in (50, 50 + options.items))
+        each, peer = (many - few) / options.items, recoding_seconds()
+        print(
+            f"{1000 * each:.0f} ms an item, {each / peer:.2f} times Pillow's {1000 * peer:.0f} ms"
+        )
     else:
         # Small pictures keep the fixed memory low, so that any growth shows.
         few, many = (measure(n * options.items, 0.0, options.concurrency, 4)[2] for n in (1, 10))

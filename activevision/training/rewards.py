@@ -35,12 +35,12 @@ def reward(
     """
     absent = [None] * len(completions)
     tasks, levels = (absent if column is None else column for column in (task, difficulty))
-    for name, column in (("completions", completions), ("answer", answer), ("task", tasks)):
+    for title, column in (("completions", completions), ("answer", answer), ("task", tasks)):
         if isinstance(column, str) or not len(column) == len(levels) == len(completions):
-            raise InputError(f"{name} must be a list, and all columns must have the same length.")
+            raise InputError(f"{title} must be a list, and all columns must have the same length.")
     return [
-        _score(_last_turn(completion, thinking), *row, partial)
-        for completion, *row in zip(completions, answer, tasks, levels, strict=True)
+        _score(_last_turn(completion, thinking), key, name, level, partial)
+        for completion, key, name, level in zip(completions, answer, tasks, levels, strict=True)
     ]
 
 

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from agentvqa.scoring.episodes import (
     INVALID,
     OFFLINE_RUNS,
@@ -157,7 +159,7 @@ def _folders(run: Run, name: str) -> list[RunFolder]:
 
 
 def _offline(run: Run, name: str) -> _Offline:
-    right, lengths = {}, {}
+    right, lengths = dict[str, bool](), dict[str, int | None]()
     for folder in _folders(run, name):
         right |= {a.id: bool(a.correct) for a in folder.attempts() if a.status != "failed"}
         answered = Counter(map(episode_of, right))
@@ -173,7 +175,8 @@ def _share(outcomes: Iterable[bool]) -> Interval | None:
 
 def _play(run: Run, played: Sequence[_Played], findings: list[str]) -> Sequence[Cell]:
     faults = Counter(fault for episode in played for fault in episode.faults)
-    erred = [episode.success for episode in played if episode.first_error]
+    has_expert = run.info.data["has_expert"]
+    erred = [episode.success for episode in played if episode.first_error and has_expert]
     steps, lost = faults.total(), faults[UNREADABLE] + faults[INVALID]
     finding = (
         f"{run.label} took {counted(steps, 'step')}: {faults[UNREADABLE]:,} unreadable and "
@@ -186,9 +189,10 @@ def _play(run: Run, played: Sequence[_Played], findings: list[str]) -> Sequence[
             f" It recovers in {sum(erred)} of {counted(len(erred), 'episode')} with an error."
         )
     findings.append(finding)
-    counts = (faults[name] for name in (UNREADABLE, INVALID, WRONG))
+    counts = faults[UNREADABLE], faults[INVALID], faults[WRONG] if has_expert else None
+    with_error = len(erred) if has_expert else None
     out_of_steps = sum(episode.ending == OUT_OF_STEPS for episode in played)
-    return run.label, len(played), steps, *counts, out_of_steps, len(erred), _share(erred)
+    return run.label, len(played), steps, *counts, out_of_steps, with_error, _share(erred)
 
 
 def _side_by_side(
@@ -229,7 +233,7 @@ def _first_errors(
     errors = [episode.first_error for episode in played if episode.first_error]
     at_errors, elsewhere = missed(errors), missed(s for each in played for s in each.passed)
     table = [[sum(group), len(group) - sum(group)] for group in (at_errors, elsewhere)]
-    p = float(fisher_exact(table, "greater").pvalue) if at_errors and elsewhere else None
+    p = float(fisher_exact(np.array(table), "greater").pvalue) if at_errors and elsewhere else None
     if name == "acting" and at_errors:
         verdict = "There are no right steps to set them against."
         if p is not None:
@@ -259,8 +263,8 @@ def _ranks(
     found: list[Sequence[Cell]] = []
     for name, scores in zip(OFFLINE_RUNS, offline, strict=True):
         agreement = spearman(scores, live)
-        rho = agreement and Interval(agreement.rho, agreement.ci_low, agreement.ci_high)
-        found.append((config, name, rho, agreement and agreement.p, len(rows)))
+        rho = Interval(agreement.rho, agreement.ci_low, agreement.ci_high) if agreement else None
+        found.append((config, name, rho, agreement.p if agreement else None, len(rows)))
         told = f"is {with_span(rho, 'number')}" if rho else "is undefined, since they all tie"
         findings.append(
             f"Over {len(rows)} models on {config}, the rank agreement of {name} with live "

@@ -136,7 +136,9 @@ def _task(
         part, index = places[item_id]
         resolved = replace(variant, options=prompter.resolve(variant, items, view_for(model)))
         asked = prompter.prepare(next(part.read([index]))(), [resolved]).by_variant[resolved]
-        return asked, asked.originals and Conversation(asked.originals, resolved, asked.requests[0])
+        if asked.originals is None:
+            return asked, None
+        return asked, Conversation(asked.originals, resolved, asked.requests[0])
 
     @solver
     def ask() -> Solver:

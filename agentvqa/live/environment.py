@@ -147,8 +147,8 @@ class LiveEpisode:
         offered = self._environment.offered
         with _guarded():
             found = _attribute(self._env, "expert")() if self._environment.has_expert else None
-            listed = [found] if isinstance(found, str | int | np.integer | Action) else found
-            listed = [] if listed is None else list(listed)
+            given = [found] if isinstance(found, str | int | np.integer | Action) else found
+            listed: list[Any] = [] if given is None else list(given)
             if not offered.moves:
                 return replace(offered, actions=tuple(map(_right_action, listed)))
             names = [each if isinstance(each, str) else offered.moves[each] for each in listed]

@@ -56,7 +56,12 @@ def episode_set(environment: Environment, episodes: int, seed: int) -> ItemSet[S
     return ItemSet(
         f"live-{environment.name}",
         "generated",
-        {"tasks": list(sizes), "max_steps": environment.max_steps, "seed": seed},
+        {
+            "tasks": list(sizes),
+            "max_steps": environment.max_steps,
+            "seed": seed,
+            "has_expert": environment.has_expert,
+        },
         dict.fromkeys(sizes, environment.domain),
         sizes,
         lambda task: _Task(task, range(first, first + sizes[task])),

@@ -14,20 +14,19 @@ _DENIAL_CHARS = 40
 
 
 def read_move(reply: str | None, moves: Sequence[str]) -> Reading:
-    """A reply that names several moves has none, unless its last line or its label says which."""
+    """A reply that names several moves has none, unless a label or a bare line says which."""
 
     def read(text: str) -> Reading | None:
-        text = text.strip()[-PASSAGE_CHARS:]
-        labelled = _HEADING.split(text)[1:][-1:]
-        last_line = text.rpartition("\n")[2]
-        for passage in labelled:
-            first_line, _, later = passage.strip().partition("\n")
-            if not _alone(later, moves) and not RETRACTION.search(later):
-                text = first_line
-        # Moves on lines of their own are a plan, and no one choice.
-        bare = {_alone(line, moves) for line in text.splitlines()} - {None}
-        move = _alone(last_line, moves) if len(bare) == 1 else None
-        found = {move} if move and last_line in text else _mentioned(text, moves)
+        *before_label, passage = _HEADING.split(text.strip()[-PASSAGE_CHARS:])
+        first_line, _, later = passage.strip().partition("\n")
+        # Several moves on lines of their own are a plan, and no one choice.
+        bare = {move for line in passage.splitlines() if (move := _alone(line, moves))}
+        if RETRACTION.search(later):
+            found = _mentioned(passage, moves)
+        elif before_label:
+            found = bare | _mentioned(first_line, moves)
+        else:
+            found = bare or _mentioned(passage, moves)
         return Reading(found.pop(), "a move by its name") if len(found) == 1 else None
 
     return read_marked(reply, read, read, "move")

@@ -130,6 +130,6 @@ def write_pointing_release(folder, count=8):
     ]
     shard = Shard("screens", "web")
     stored = (AGENTVQA.dataset.export_row(record, folder, None, None)[0] for record in records)
-    write_shard(folder / shard.path, stored, features(False).arrow_schema)
+    write_shard(folder / shard.path, stored, features(()).arrow_schema)
     seal(AGENTVQA, folder, [shard], origin="custom", made_by={"command": "test"}, about="Tests.")
     return folder

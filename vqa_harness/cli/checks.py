@@ -8,7 +8,7 @@ from vqa_harness.core.errors import InputError, UnreachableError
 from vqa_harness.data.releases.manifest import MANIFEST
 from vqa_harness.data.releases.validation import item_faults, release_faults
 from vqa_harness.data.repos import LocalRepo
-from vqa_harness.runs.store.folder import RUN, run_folders
+from vqa_harness.runs.store.folder import RUN, RunFolder, run_folders
 from vqa_harness.runs.store.validation import run_faults
 
 HUB_ROWS = 2
@@ -20,6 +20,8 @@ def check_folder(benchmark: Benchmark[Any], folder: Path) -> tuple[str, list[str
         return f"the release {folder}", list(dict.fromkeys(release_faults(benchmark, folder)))
     if (folder / RUN).exists() or any(folder.glob(f"*/{RUN}")) or any(folder.glob(f"*/*/{RUN}")):
         runs = run_folders(folder)
+        # A live run holds its offline ones.
+        runs += [RunFolder(file.parent) for run in runs for file in run.path.glob(f"*/{RUN}")]
         what = f"the run {folder}" if len(runs) == 1 else f"the {len(runs)} runs in {folder}"
         return what, [fault for run in runs for fault in run_faults(benchmark, run)]
     held = benchmark.dataset.parts(data_dir=folder)

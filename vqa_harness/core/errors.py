@@ -72,9 +72,9 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     number = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
-    if number is not None and low <= number <= (high or number):
+    if number is not None and low <= number <= (number if high is None else high):
         return number
-    span = f"from {low} to {high}" if high else f"of at least {low}"
+    span = f"of at least {low}" if high is None else f"from {low} to {high}"
     raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
 
 

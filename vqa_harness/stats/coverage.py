@@ -9,7 +9,8 @@ Places = Sequence[Sequence[float]]
 
 def covered(points: Places, boxes: Places) -> float:
     at, corners = np.reshape(points, (-1, 1, 2)), np.reshape(boxes, (-1, 4))
-    return float(((corners[:, :2] <= at) & (at <= corners[:, 2:])).all(2).any(1).mean())
+    within = (corners[:, :2] <= at) & (at <= corners[:, 2:])
+    return float(np.mean(np.any(np.all(within, axis=2), axis=1)))
 
 
 def covered_at_random(points: Places, boxes: Places) -> float:

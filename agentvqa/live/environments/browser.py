@@ -31,10 +31,17 @@ class SharedBrowser:
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._idle: list[Page] = []
+        self._is_closed = False
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result(TIMEOUT_S)
+        async def while_open() -> T:
+            if self._is_closed:
+                work.close()
+                raise BrowserError("The browser has been closed.")
+            return await work
+
+        return asyncio.run_coroutine_threadsafe(while_open(), self._loop).result(TIMEOUT_S)
 
     def take_page(self) -> Page:
         return self.run(self._page())
@@ -44,8 +51,8 @@ class SharedBrowser:
         self._idle.append(page)
 
     def close(self) -> None:
+        """The loop lives on, so that a thread which still plays gets an error and not a wait."""
         self.run(self._close())
-        self._loop.call_soon_threadsafe(self._loop.stop)
 
     async def _page(self) -> Page:
         while self._idle:
@@ -69,9 +76,12 @@ class SharedBrowser:
         return page
 
     async def _close(self) -> None:
+        self._is_closed = True
         async with self._starting:
             if self._browser:
                 with suppress(Exception):  # It may have gone already.
                     await self._browser.close()
             if self._playwright:
                 await self._playwright.stop()
+        for task in asyncio.all_tasks() - {asyncio.current_task()}:
+            task.cancel()

@@ -15,7 +15,9 @@ import activevision
 from agentvqa.integrations.lmms_tasks import main
 from tests.support.commands import invoke, lines_of
 from tests.support.copies import agentvqa_row, image_cell, video_cell, write_agentvqa
+from tests.support.model_apis import Say
 from tests.support.openai_api import Fault, images_of, openai_server, text_of
+from tests.support.providers import OPENAI
 
 ROOT = Path(__file__).parents[3]
 MODEL = "gemini-like"
@@ -231,3 +233,28 @@ def test_the_example_for_any_other_harness_works():
     score = runpy.run_path(str(example))["score"]
     shares = [score(lambda images, text, letter=letter: letter)["accuracy"] for letter in "ABCDEF"]
     assert sum(shares) == pytest.approx(1)
+
+
+@pytest.mark.slow
+def test_inspect_offers_our_tools_and_keeps_their_budget(tmp_path):
+    from inspect_ai.log import read_eval_log
+
+    item = activevision.generate("region_counting", 3, 0, 1)
+    zoom = Say("<answer>0</answer>", calls=[("zoom", {"box": [0, 0, 0.25, 0.5]})])
+    steps = OPENAI.turn_by_turn(zoom, zoom, Say(f"<answer>{item.answer}</answer>"))
+    given = FRESH | {"config": item.task, "per_task": 1, "coordinates": "unit-xy"}
+    given |= {"tools": "zoom", "max_tool_calls": 2}
+    with openai_server(steps) as server:
+        call(
+            *(sys.executable, "-m", "inspect_ai._cli.main", "eval", "agentvqa/activevision"),
+            *(part for name, value in given.items() for part in ("-T", f"{name}={value}")),
+            *("--model", f"openai-api/local/{MODEL}", "--model-base-url", server.url),
+            *("--log-dir", tmp_path, "--display", "none"),
+            env=os.environ | {"LOCAL_API_KEY": "none"},
+        )
+    [sample] = read_eval_log(next(tmp_path.glob("*.eval"))).samples
+    assert sample.scores["activevision_reader"].value == "C"
+    assert [body["tool_choice"] for body in server.requests] == ["auto", "auto", "none"]
+    part = activevision.tools.zoom(item.render("scaffold"), (0, 0, 384, 512))
+    seen = [image for turn in OPENAI.api.turns_of(server.requests[-1]) for image in turn.images]
+    assert [fingerprint(image) for image in seen[1:]] == [fingerprint(part)] * 2

@@ -30,6 +30,7 @@ MOVES = ("turn left", "turn right", "forward", "pick up", "drop", "toggle")
         ("Action: turn left, forward", None),
         ("1. turn left\n2. forward\n3. pick up", None),
         ("Action: turn left\nforward", None),
+        ("turn left\nActually, no: I will go forward.", None),
         ("Do not drop it.", None),
         ("turn", None),
         ("The ball is on the left.", None),

@@ -7,7 +7,6 @@ from PIL import Image
 
 import agentvqa
 from tests.support.commands import invoke
-from tests.support.pages import browser_page
 from tests.support.reports import (
     choice_items,
     exact_items,
@@ -25,16 +24,10 @@ SCRIPT = (
 )
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with browser_page() as page:
-        yield page.context.browser
-
-
 @pytest.fixture
-def visit(browser):
+def visit(shared_chromium):
     """Opens a page. Any message on the console, or a request for another file, fails the test."""
-    page, said, fetched = browser.new_page(), [], []
+    page, said, fetched = shared_chromium.new_page(), [], []
     page.on("console", lambda message: said.append(message.text))
     page.on("pageerror", lambda error: said.append(str(error)))
     page.on("request", lambda request: fetched.append(request.url))

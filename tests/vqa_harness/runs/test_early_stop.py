@@ -132,7 +132,7 @@ def test_a_base_with_other_items_is_refused_before_anything_is_asked(base, out, 
         ({"data_dir": other, "against": ""}, "against is empty"),
     ):
         with pytest.raises(InputError, match=message):
-            agentvqa.run("all", model, out, **options)
+            agentvqa.run("atari" if "data_dir" in options else "all", model, out, **options)
     assert not (model.asked or out.exists())
 
 

@@ -124,7 +124,7 @@ def test_no_call_raises(tool, value, number):
 
 def test_frame_gives_the_nearest_frame(tmp_path):
     video = make_video(tmp_path / "clip.mp4", frames=20, fps=10)
-    assert np.array_equal(frame(video, 1.26), decode_all(video)[13][1])
+    assert np.array_equal(frame(video, 1.26), decode_all(video)[13][0])
     tools = Toolbox([], video)
     assert [tool.name for tool in tools.definitions] == ["frame"]
     assert "ends at 1.90" in tools.call("frame", {"seconds": 30}).text

@@ -7,7 +7,6 @@ import time
 import pytest
 
 import agentvqa
-from tests.support.pages import browser_page
 from tests.support.published import published_path
 from tests.support.trajectories import (
     GOAL,
@@ -312,19 +311,19 @@ def test_the_real_aitw_sample_is_replayed(work):
 
 
 @pytest.mark.slow
-def test_a_trace_that_playwright_records_becomes_a_release(tmp_path, work):
-    with browser_page(width=800) as page:
-        page.context.tracing.start(screenshots=True, snapshots=True, screen_snapshots=True)
-        page.set_content(
-            "<style>* {position: absolute; margin: 0; width: 100px; height: 40px}</style>"
-            '<input style="left: 50px; top: 50px"><a href="#" style="left: 50px; top: 300px">Help'
-            '</a><button style="left: 300px; top: 50px">Search</button>'
-        )
-        page.click("input")
-        page.fill("input", "whales")
-        page.click("button", button="right")
-        page.keyboard.press("Escape")
-        page.context.tracing.stop(path=tmp_path / "trace.zip")
+def test_a_trace_that_playwright_records_becomes_a_release(tmp_path, work, page):
+    page.set_viewport_size({"width": 800, "height": 800})
+    page.context.tracing.start(screenshots=True, snapshots=True, screen_snapshots=True)
+    page.set_content(
+        "<style>* {position: absolute; margin: 0; width: 100px; height: 40px}</style>"
+        '<input style="left: 50px; top: 50px"><a href="#" style="left: 50px; top: 300px">Help'
+        '</a><button style="left: 300px; top: 50px">Search</button>'
+    )
+    page.click("input")
+    page.fill("input", "whales")
+    page.click("button", button="right")
+    page.keyboard.press("Escape")
+    page.context.tracing.stop(path=tmp_path / "trace.zip")
     collect(work, tmp_path / "trace.zip", "playwright", "--goal", GOAL)
     release = released(work)
     replies = "click(55, 55)", "type('whales')", "rightClick(395, 85)", "press('esc')"
