@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.commands import invoke
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("metrics/*/*.md"))]
 
@@ -35,3 +37,19 @@ def test_the_python_example_of_a_run_works(tmp_path, monkeypatch, capsys):
     )
     exec(example, {})
     assert capsys.readouterr().out.endswith("True\n")
+
+
+def test_the_example_of_an_environment_plays(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs/live.md").read_text("utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "documented_env.py").write_text(example)
+    done = invoke(
+        "agentvqa",
+        "live",
+        "documented_env:make",
+        "--model=baseline:expert",
+        "--episodes=4",
+        "--paired",
+    )
+    assert done.exit_code == 0 and "live success 100.0%" in done.stdout

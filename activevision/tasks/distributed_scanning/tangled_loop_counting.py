@@ -68,7 +68,7 @@ LEVELS: dict[int, Level | Plait | Hoops] = {
     4: Level(Count(16, 26), 23_500),
     5: Level(Count(22, 32), 27_000),
     6: Plait(Count(3, 15), cell_px=136),
-    7: Plait(Count(5, 17), cell_px=122),
+    7: Plait(Count(5, 17), cell_px=114),
     8: Plait(Count(7, 21), cell_px=140),
     9: Plait(Count(12, 28), cell_px=140),
 }

@@ -71,7 +71,7 @@ LEVELS = {
     4: Level(letters=12, arrows=100, steps=(13, 16), radius_px=23),
     5: Level(letters=14, arrows=135, steps=(20, 24), radius_px=21),
     6: Level(letters=16, arrows=160, steps=(28, 32), radius_px=21, fill=0.56, devious=True),
-    7: Level(letters=18, arrows=182, steps=(38, 44), radius_px=20, fill=0.58, devious=True),
+    7: Level(letters=18, arrows=182, steps=(48, 54), radius_px=20, fill=0.58, devious=True),
     8: Level(letters=22, arrows=850, steps=(54, 62), radius_px=20, fill=0.58, devious=True),
     9: Level(letters=26, arrows=2000, steps=(96, 110), radius_px=20, fill=0.58, devious=True),
 }

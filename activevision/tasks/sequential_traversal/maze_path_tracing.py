@@ -68,7 +68,7 @@ LEVELS = {
     4: Level(10, cell_px=37, wall_px=9, route=(42, 56), detours=2, dead_end=19),
     5: Level(12, cell_px=32, wall_px=8, route=(48, 64), detours=2, dead_end=20),
     6: Level(9, cell_px=32, wall_px=8, route=(64, 104), dead_end=24, reach_px=330),
-    7: Level(9, cell_px=30, wall_px=8, route=(80, 130), dead_end=30, reach_px=350),
+    7: Level(9, cell_px=30, wall_px=8, route=(100, 150), dead_end=36, reach_px=350),
     8: Level(10, cell_px=30, wall_px=8, route=(170, 250), dead_end=60, reach_px=800),
     9: Level(12, cell_px=30, wall_px=8, route=(300, 420), dead_end=90, reach_px=1150),
 }

@@ -77,7 +77,7 @@ LEVELS = {
     4: Level(Walk(LETTERS[:16], 8, 8, "nowhere"), 8_000, 2, 16),
     5: Level(Walk(LETTERS, 10, 10, "nowhere"), 10_000, 2, 26),
     6: Level(Walk(LETTERS, 11, 13, "apart"), 9_000, 2, 36, woven_px=25_000),
-    7: Level(Walk(LETTERS, 14, 17, "apart"), 10_500, 2, 50, woven_px=30_000),
+    7: Level(Walk(LETTERS, 17, 20, "apart"), 12_500, 2, 62, woven_px=33_000),
     8: Level(Walk(LETTERS, 18, 24, "apart"), 16_000, 2, 70, woven_px=92_000),
     9: Level(Walk(LETTERS, 28, 36, "apart"), 28_000, 2, 110, woven_px=175_000),
 }

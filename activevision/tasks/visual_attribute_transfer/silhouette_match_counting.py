@@ -33,7 +33,7 @@ LEVELS = {
     4: Level(Count(8, 20), Count(46, 52), Blobs(42, Role.CUTOUT), gap_px=6.5, posed=12),
     5: Level(Count(10, 26), Count(58, 62), Blobs(36, Role.CUTOUT), gap_px=5.5, posed=14),
     6: Level(Count(8, 22), Count(70, 74), SMALL, gap_px=6, posed=8, dense=True),
-    7: Level(Count(12, 30), Count(96, 100), SMALL, gap_px=5.5, posed=4, dense=True),
+    7: Level(Count(12, 30), Count(106, 110), SMALL, gap_px=5.5, posed=2, dense=True),
     8: Level(Count(16, 40), Count(450, 460), SMALL, gap_px=5.5, posed=20, dense=True),
     9: Level(Count(30, 70), Count(1050, 1070), SMALL, gap_px=5.5, posed=45, dense=True),
 }

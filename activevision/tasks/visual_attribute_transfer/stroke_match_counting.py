@@ -33,7 +33,7 @@ LEVELS = {
     4: Level(Count(8, 20), Count(46, 52), Strokes(185, 7), gap_px=8, posed=12),
     5: Level(Count(10, 26), Count(60, 66), Strokes(160, 6.5), gap_px=7, posed=14),
     6: Level(Count(8, 22), Count(78, 82), SHORT, gap_px=7.5, posed=8, dense=True),
-    7: Level(Count(12, 30), Count(108, 112), SHORT, gap_px=7, posed=4, dense=True),
+    7: Level(Count(12, 30), Count(120, 124), SHORT, gap_px=7, posed=2, dense=True),
     8: Level(Count(16, 40), Count(500, 510), SHORT, gap_px=7, posed=20, dense=True),
     9: Level(Count(30, 70), Count(1170, 1190), SHORT, gap_px=7, posed=45, dense=True),
 }

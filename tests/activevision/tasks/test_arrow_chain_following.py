@@ -12,7 +12,7 @@ from tests.activevision.tasks.traversal import EVERY_LEVEL, assert_ranges_widely
 
 TASK = "arrow_chain_following"
 STEPS = {1: (3, 3), 2: (5, 6), 3: (8, 10), 4: (13, 16), 5: (20, 24)}
-STEPS |= {0: (2, 2), 6: (28, 32), 7: (38, 44), 8: (54, 62), 9: (96, 110)}
+STEPS |= {0: (2, 2), 6: (28, 32), 7: (48, 54), 8: (54, 62), 9: (96, 110)}
 
 
 class Board:

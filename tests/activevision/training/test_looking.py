@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from activevision import training
-from activevision.tools import Toolbox
+from vqa_harness.tools import Toolbox
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 

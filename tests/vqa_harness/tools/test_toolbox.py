@@ -6,8 +6,9 @@ from PIL import Image
 
 import activevision
 import agentvqa
-from agentvqa.tools import Toolbox, compare, frame, line, mark, zoom
+from agentvqa.tools import compare, frame, line, mark, zoom
 from tests.support.videos import decode_all, make_video
+from vqa_harness.tools import Toolbox
 from vqa_harness.tools.drawing import INK
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
