@@ -19,7 +19,7 @@ from vqa_harness.runs.options import RunOptions
 from vqa_harness.runs.plan import Plan, plan_runs
 from vqa_harness.runs.store.folder import REPORT, RunFolder
 from vqa_harness.runs.store.summary import write_summary
-from vqa_harness.system.console import messages
+from vqa_harness.system.console import messages, printable
 
 StrPath = str | os.PathLike[str]
 Summary = dict[str, Any]
@@ -39,7 +39,10 @@ def run(
     return results if len(results) > 1 else results[0]
 
 
-def carry_out(benchmark: ReportedBenchmark[Any], plan: Plan) -> list[Summary]:
+def carry_out(
+    benchmark: ReportedBenchmark[Any], plan: Plan, tell: Callable[[str], object] = logger.info
+) -> list[Summary]:
+    """`tell` gets the verdict on a grid."""
     base = _base_of(plan, plan.options.against) if plan.options.against else None
     if plan.options.dry_run:
         return [dry_run(plan, run) for run in plan.runs]
@@ -47,7 +50,8 @@ def carry_out(benchmark: ReportedBenchmark[Any], plan: Plan) -> list[Summary]:
         execute(plan, base)
     finally:
         ended = [(run.folder, run.summary) for run in plan.runs if run.summary]
-        write_reports(benchmark, ended, plan.out)
+        if verdict := write_reports(benchmark, ended, plan.out):
+            tell(verdict)
     return [summary for _, summary in ended]
 
 
@@ -73,11 +77,13 @@ def finish(benchmark: ReportedBenchmark[Any], folder: RunFolder) -> Summary:
 
 def write_reports(
     benchmark: ReportedBenchmark[Any], ended: Sequence[tuple[RunFolder, Summary]], out: Path
-) -> None:
-    """A page for each run, and for several, one in `out` that compares them."""
+) -> str:
+    """A page for each run. Several get one in `out` too, whose verdict is returned."""
     runs = [open_run(benchmark, *each) for each in ended]
     for each in runs:
         write_page(build(benchmark, [each]), each.folder.path / REPORT)
-    if len(runs) > 1:
-        write_page(build(benchmark, runs), out / REPORT)
-        logger.info("The sweep's report: %s", out / REPORT)
+    if len(runs) < 2:
+        return ""
+    report = build(benchmark, runs)
+    write_page(report, out / REPORT)
+    return printable("\n".join([*report.verdict.lines, f"The sweep's report: {out / REPORT}"]))

@@ -1,5 +1,6 @@
 """A whole live run. With the expert's states, it is one plan of three runs for each model."""
 
+import logging
 import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -21,6 +22,8 @@ from vqa_harness.runs.plan import Plan, PlannedRun, plan_runs
 from vqa_harness.runs.store.folder import RunFolder
 
 STATES = "states"
+
+logger = logging.getLogger(__name__)
 
 
 def run_live(
@@ -46,7 +49,9 @@ def run_live(
         execute(replace(plan, options=parsed, runs=[*plan.runs, *offline]))
     finally:
         for group in (*([run] for run in offline), plan.runs):
-            write_reports(AGENTVQA, [(r.folder, r.summary) for r in group if r.summary], plan.out)
+            ended = [(run.folder, run.summary) for run in group if run.summary]
+            if verdict := write_reports(AGENTVQA, ended, plan.out):
+                logger.info(verdict)
     return plan.runs, offline
 
 

@@ -65,10 +65,11 @@ def command(cli: BenchmarkCli) -> click.Command:
         plan = plan_runs(
             benchmark, config, selection, RunOptions.parse(benchmark.options, **arguments)
         )
-        results = carry_out(benchmark, plan)
+        verdicts: list[str] = []
+        results = carry_out(benchmark, plan, verdicts.append)
         if not plan.options.dry_run:
             folders = [run.folder.path for run in plan.runs]
-            show_summaries(benchmark, list(zip(folders, results, strict=True)), as_json)
+            show_summaries(benchmark, list(zip(folders, results, strict=True)), as_json, *verdicts)
         elif as_json:
             echo_json(results[0] if len(results) == 1 else results)
         else:
@@ -86,7 +87,10 @@ def _last_model(context: click.Context, flag: click.Parameter, specs: Sequence[s
 
 
 def show_summaries(
-    benchmark: "Benchmark[Any]", runs: Sequence[tuple[Path, dict[str, Any]]], as_json: bool
+    benchmark: "Benchmark[Any]",
+    runs: Sequence[tuple[Path, dict[str, Any]]],
+    as_json: bool,
+    verdict: str = "",
 ) -> None:
     """Print the results, and exit 1 unless every run is complete or stopped early as asked."""
     from vqa_harness.runs.store.folder import REPORT
@@ -100,5 +104,7 @@ def show_summaries(
     else:
         blocks = (f"{short_form(benchmark, s)}\nReport: {path / REPORT}" for path, s in runs)
         click.echo("\n\n".join(blocks))
+    if verdict:
+        click.echo(f"\n{verdict}", err=True)
     if not all(is_finished(summary) for _, summary in runs):
         sys.exit(INCOMPLETE)

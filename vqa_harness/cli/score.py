@@ -43,7 +43,8 @@ def command(cli: BenchmarkCli) -> click.Command:
             raise InputError(f"A run folder holds its own items, so {given[0]} does not apply.")
         else:
             results = score_folders(benchmark, file, out)
-        write_reports(benchmark, results, out or file)
-        show_summaries(benchmark, [(folder.path, summary) for folder, summary in results], as_json)
+        verdict = write_reports(benchmark, results, out or file)
+        summaries = [(folder.path, summary) for folder, summary in results]
+        show_summaries(benchmark, summaries, as_json, verdict)
 
     return score

@@ -45,7 +45,11 @@ def breaking_point(levels: Sequence[Level]) -> BreakingPoint | None:
     fits = _best_fits(levels, middles)
     held = np.flatnonzero(fits >= fits.max() - Z_95**2 / 2)
     places = [-math.inf] * len(_BEYOND) + inside.tolist() + [math.inf] * len(_BEYOND)
-    return BreakingPoint(places[fits.argmax()], places[held[0]], places[held[-1]])
+    # The true ends lie between the last places that fit and the first that do not.
+    half_step = (highest - lowest) / STEPS / 2
+    low, high = places[held[0]], places[held[-1]]
+    low, high = low - half_step * (low > lowest), high + half_step * (high < highest)
+    return BreakingPoint(places[fits.argmax()], low, high)
 
 
 def _best_fits(levels: Sequence[Level], middles: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -236,3 +236,11 @@ def test_majority_vote_and_pass_at_k_stand_beside_the_mean(tmp_path):
         ("pass@3", 1, 4),
     ]
     assert "Majority vote: 62.5%" in invoke("agentvqa", "report", run).stdout.splitlines()[2]
+
+
+def test_a_grid_ends_on_its_verdict(tmp_path):
+    models = "--model=baseline:random,baseline:constant"
+    done = invoke("agentvqa", "run", "web", "--demo", models, "--out", tmp_path)
+    assert done.output.endswith(
+        f"Every run is complete.\nThe sweep's report: {tmp_path}/report.html\n"
+    )
