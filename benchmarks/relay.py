@@ -38,7 +38,8 @@ def ask(request: Any) -> Any:
         for image in message.images:
             if not own:
                 image.thumbnail(OVERVIEW_PX)
-            image.save(path := folder / f"{n}.png", compress_level=1)
+            calls = sum(each.role == "tool" for each in request.messages[: n + 1])
+            image.save(path := folder / f"{calls}.png", compress_level=1)
             lines.append(f"Picture: {path}")
     _write(folder / f"turn-{len(own):03}.txt", "\n".join(lines))
     return json.loads(_wait_for(folder / f"reply-{len(own):03}.json"))

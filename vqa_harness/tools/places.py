@@ -65,6 +65,11 @@ class Axes:
         corners = (self.view.write(corner, self.size, self.sent) for corner in (box[:2], box[2:]))
         return "".join(corners).replace("][", ", ")
 
+    def quarters(self, box: Box) -> str:
+        """The points at each quarter of the box's diagonal, as a ruler in words."""
+        points = np.linspace(box[:2], box[2:], 5)[1:-1].tolist()
+        return ", ".join(self.view.write((x, y), self.size, self.sent) for x, y in points)
+
     def _read(
         self, value: object, form: str, least: int, most: int, slack: float
     ) -> NDArray[np.float64]:

@@ -84,6 +84,8 @@ class Toolbox:
         if self._view.scale is None and len(set(self._sent_sizes or ())) > 1:
             sizes = ", ".join(f"{width}×{height}" for width, height in self._sent_sizes or ())
             units = f"in pixels of the picture, whose sizes are {sizes}"
+        elif self._view.scale and count == 1:
+            units += ", whose original has {}×{} pixels".format(*axes.size)
         return (
             f"For the tools, a point is {axes.point_form} and a box is two corners, "
             f"{axes.box_form}, {units}, with the origin at the top left. They always refer to the "
@@ -115,7 +117,8 @@ class Toolbox:
         axes = self._axes(image)
         part = axes.box(box)
         view = view_of(self.original(image), part, enlargement(part), self._marks[image])
-        return Look(f"This is {axes.write(part)}.", view, image, [part])
+        ruler = f"A quarter, half and three quarters along its diagonal lie {axes.quarters(part)}."
+        return Look(f"This is {axes.write(part)}. {ruler}", view, image, [part])
 
     def _compare(self, box_a: object, box_b: object, image: int = 0) -> Look:
         axes = self._axes(image)

@@ -130,3 +130,10 @@ def test_frame_gives_the_nearest_frame(tmp_path):
     assert [tool.name for tool in tools.definitions] == ["frame"]
     assert "ends at 1.90" in tools.call("frame", {"seconds": 30}).text
     assert "must be a number" in tools.call("frame", {"seconds": "late"}).text
+
+
+def test_a_zoom_says_where_it_is_in_the_models_own_numbers(image):
+    toolbox = Toolbox([image], coordinates="gemini")
+    assert "original has 800×400 pixels" in toolbox.instructions
+    text = toolbox.call("zoom", {"box": [0, 200, 400, 1000]}).text
+    assert text.endswith("lie [100, 400], [200, 600], [300, 800].")
