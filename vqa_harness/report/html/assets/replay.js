@@ -10,7 +10,7 @@ function stepMarks(step, number, isNow, isEpisode, [width, height]) {
   const boxes = (step.boxes ?? []).map(([x, y, right, bottom]) => ({ x: x * width, y: y * height, width: (right - x) * width, height: (bottom - y) * height }));
   return svg("g", { class: `look ${isNow ? "now" : ""} ${step.fault ? "fault" : ""}` },
     boxes.map((box) => svg("rect", box)),
-    !isEpisode && boxes.map(({ x, y }) => svg("text", { x: x + unit / 4, y: y + unit, "font-size": unit }, String(number))),
+    !isEpisode && boxes.map(({ x, y }) => svg("text", { x: 3, y: 11, transform: `translate(${x} ${y}) scale(${unit / 8})` }, String(number))),
     step.action !== "mark" && points.length > 1 && svg("polyline", { points: points.join(" ") }),
     step.action !== "line" && points.map(([cx, cy]) => svg("circle", { cx, cy, r: unit / (isEpisode ? 1 : 3) })));
 }
