@@ -38,7 +38,8 @@ def bare_loop(environment, url, reply):
                 model="m", messages=[{"role": "user", "content": content}]
             )
             env.step(action)
-        env.close()
+        if hasattr(env, "close"):
+            env.close()
 
 
 def harness(environment, url, reply):
