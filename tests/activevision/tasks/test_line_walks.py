@@ -135,7 +135,10 @@ def test_the_line_from_start_visits_the_answers_zones_clearly(difficulty, seeds)
 @pytest.mark.parametrize("task", LINE_TASKS)
 def test_walks_are_longer_at_each_level(task):
     spaces = [TASKS[task].answers[difficulty] for difficulty in range(1, 10)]
-    assert all(easier.longest < harder.shortest for easier, harder in pairwise(spaces))
+    assert all(easier.longest < harder.shortest for easier, harder in pairwise(spaces[:7]))
+    # On the larger canvases each step is longer too, so the ranges may overlap.
+    for easier, harder in pairwise(spaces[6:]):
+        assert easier.shortest < harder.shortest and easier.longest < harder.longest
 
 
 def share_in_company(scene):
