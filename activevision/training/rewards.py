@@ -34,7 +34,8 @@ def reward(
     Set `thinking` if the chat template opens the thinking, so that a reply has to close it.
     """
     absent = [None] * len(completions)
-    tasks, levels = (absent if column is None else column for column in (task, difficulty))
+    tasks = absent if task is None else task
+    levels = absent if difficulty is None else difficulty
     for title, column in (("completions", completions), ("answer", answer), ("task", tasks)):
         if isinstance(column, str) or not len(column) == len(levels) == len(completions):
             raise InputError(f"{title} must be a list, and all columns must have the same length.")
