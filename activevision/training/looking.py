@@ -62,12 +62,17 @@ def _method(tool: Tool) -> Callable[..., Any]:
 
     schemas = tool.parameters["properties"]
     parameters = [inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)]
-    for name in schemas:
+    types = {name: _python_type(schema) for name, schema in schemas.items()}
+    for name, kind in types.items():
         default = inspect.Parameter.empty if name in tool.parameters["required"] else 0
-        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
+        parameters.append(
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind
+            )
+        )
     method.__name__ = tool.name
     method.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    method.__annotations__ = {name: _python_type(schema) for name, schema in schemas.items()}
+    method.__annotations__ = types
     method.__doc__ = f"{tool.description}\n\nArgs:\n" + "".join(
         f"    {name}: {schema['description']}\n" for name, schema in schemas.items()
     )

@@ -154,4 +154,5 @@ def share_in_company(scene):
 @pytest.mark.slow
 @pytest.mark.parametrize("task", LINE_TASKS)
 def test_lines_run_close_beside_each_other_at_the_last_levels(task):
-    assert min(share_in_company(pinned_item(task, level).scene) for level in (8, 9)) > 0.25
+    usual, *last = (share_in_company(pinned_item(task, level).scene) for level in (5, 8, 9))
+    assert min(last) > max(0.1, 1.5 * usual)

@@ -250,6 +250,7 @@ def test_inspect_offers_our_tools_and_keeps_their_budget(tmp_path):
             *(part for name, value in given.items() for part in ("-T", f"{name}={value}")),
             *("--model", f"openai-api/local/{MODEL}", "--model-base-url", server.url),
             *("--log-dir", tmp_path, "--display", "none"),
+            cwd=tmp_path,
             env=os.environ | {"LOCAL_API_KEY": "none"},
         )
     [sample] = read_eval_log(next(tmp_path.glob("*.eval"))).samples

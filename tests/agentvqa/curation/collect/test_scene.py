@@ -111,14 +111,18 @@ def test_the_arm_s_fingers_close_around_the_point_that_it_reaches_for(point):
 
 
 def test_a_hidden_or_cut_off_object_makes_a_scene_unclear():
+    from agentvqa.curation.collect.collector import UnclearSceneError
     from agentvqa.curation.collect.scene.props import Prop
     from agentvqa.curation.collect.scene.shapes import geom
     from agentvqa.curation.collect.scene.stage import Camera, staged
-    from agentvqa.curation.collect.scene.tabletop import LENS
+    from agentvqa.curation.collect.scene.tabletop import LENS, MIN_VISIBLE_SHARE
 
     def is_clear(*places, setting=""):
         with staged(setting, [Prop("red", "ball", at) for at in places], LENS) as stage:
-            return stage.clear_masks(Camera((0, -1, 0.035), 90, 0)) is not None
+            try:
+                return bool(stage.clear_masks(Camera((0, -1, 0.035), 90, 0), MIN_VISIBLE_SHARE))
+            except UnclearSceneError:
+                return False
 
     assert is_clear((0, 0, 0), (0.2, 0, 0))
     assert not is_clear((0, 0, 0), (0.05, 0.2, 0))
