@@ -190,12 +190,12 @@ def _content(message: Message) -> list[Content]:
 
 
 async def _look_and_answer(state: TaskState, conversation: Conversation) -> TaskState:
-    tools = [
-        ToolInfo(
-            name=each.name, description=each.description, parameters=ToolParams(**each.parameters)
-        )
-        for each in conversation.request.tools
-    ]
+    tools = []
+    for tool in conversation.request.tools:
+        # Inspect asks for OpenAI's strict mode, which refuses an optional parameter.
+        properties = tool.parameters["properties"]
+        parameters = ToolParams(properties=properties, required=list(properties))
+        tools.append(ToolInfo(name=tool.name, description=tool.description, parameters=parameters))
     while True:
         is_open = conversation.is_open
         state.output = await get_model().generate(

@@ -240,11 +240,11 @@ def test_inspect_offers_our_tools_and_keeps_their_budget(tmp_path):
     from inspect_ai.log import read_eval_log
 
     item = activevision.generate("region_counting", 3, 0, 1)
-    zoom = Say("<answer>0</answer>", calls=[("zoom", {"box": [0, 0, 0.25, 0.5]})])
+    zoom = Say("<answer>0</answer>", calls=[("zoom", {"box": [0, 0, 0.25, 0.5], "image": 0})])
     steps = OPENAI.turn_by_turn(zoom, zoom, Say(f"<answer>{item.answer}</answer>"))
     given = FRESH | {"config": item.task, "per_task": 1, "coordinates": "unit-xy"}
     given |= {"tools": "zoom", "max_tool_calls": 2}
-    with openai_server(steps) as server:
+    with openai_server(steps, needs_state=False) as server:
         call(
             *(sys.executable, "-m", "inspect_ai._cli.main", "eval", "agentvqa/activevision"),
             *(part for name, value in given.items() for part in ("-T", f"{name}={value}")),
@@ -255,7 +255,7 @@ def test_inspect_offers_our_tools_and_keeps_their_budget(tmp_path):
         )
     [sample] = read_eval_log(next(tmp_path.glob("*.eval"))).samples
     assert sample.scores["activevision_reader"].value == "C"
-    assert [body["tool_choice"] for body in server.requests] == ["auto", "auto", "none"]
+    assert ["tools" in body for body in server.requests] == [True, True, False]
     part = activevision.tools.zoom(item.render("scaffold"), (0, 0, 384, 512))
     seen = [image for turn in OPENAI.api.turns_of(server.requests[-1]) for image in turn.images]
     assert [fingerprint(image) for image in seen[1:]] == [fingerprint(part)] * 2
