@@ -22,6 +22,7 @@ from vqa_harness.report.content import (
     Section,
     Table,
     counted,
+    p_value,
     with_span,
     written,
 )
@@ -240,7 +241,7 @@ def _first_errors(
             verdict = (
                 f"So were {written(_share(elsewhere), 'share')} of the steps before them: the "
                 f"offline answers {'predict' if p < ALPHA else 'are not shown to predict'} where "
-                f"it errs (p {'= ' * (p >= 0.001)}{written(p, 'p')})."
+                f"it errs ({p_value(p)})."
             )
         findings.append(
             f"{run.label}: {sum(at_errors)} of {counted(len(at_errors), 'first error')} fell on a "
